@@ -1,0 +1,1 @@
+"""Training, evaluation, release and command-line tools for CoT3DRef."""

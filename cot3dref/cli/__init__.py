@@ -1,0 +1,29 @@
+"""The `cot3dref` command. Each module here is one subcommand, with `add_arguments(parser)` and `run(args)`.
+
+They import PyTorch only inside `run`, so that `--help` and a mistyped path answer at once.
+"""
+
+import argparse
+import importlib
+import pkgutil
+from collections.abc import Sequence
+
+from cot3dref.arguments import ArgumentParser, run_reporting_mistakes
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = ArgumentParser(prog="cot3dref", description="Find the object that a sentence describes in a 3D room.")
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in pkgutil.iter_modules(__path__):
+        command = importlib.import_module(f"{__name__}.{module.name}")
+        subparser = subparsers.add_parser(
+            module.name.replace("_", "-"), help=command.__doc__, description=command.__doc__
+        )
+        command.add_arguments(subparser)
+        subparser.set_defaults(run=command.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = build_parser().parse_args(argv)
+    return run_reporting_mistakes(lambda: args.run(args))

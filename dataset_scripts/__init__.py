@@ -1,0 +1,1 @@
+"""Builders that turn raw releases into Hugging Face datasets with chains of anchors."""
