@@ -1,0 +1,76 @@
+"""Open a dataset that `cot3dref build` wrote, from its folder or by its Hub id."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import datasets
+import pyarrow as pa
+import pyarrow.parquet as pq
+from huggingface_hub import hf_hub_download
+from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError, HFValidationError
+
+from dataset_scripts.manifest import MANIFEST_FILE, Manifest
+from dataset_scripts.scene_storage import StoredScenes
+from modeling_cot3dref.errors import InputError
+from modeling_cot3dref.scene import Scene
+from modeling_cot3dref.scene_loading import load_scenes
+
+
+def load_manifest(dataset: str | Path) -> Manifest:
+    return Manifest.from_file(dataset_file(dataset, MANIFEST_FILE))
+
+
+def available_splits(dataset: str | Path) -> list[str]:
+    return list(load_manifest(dataset).row_files)
+
+
+def load_rows(dataset: str | Path, split: str) -> datasets.Dataset:
+    """The sentences of one split. They are read from the Parquet file itself, so no cache can make them stale."""
+    row_files = load_manifest(dataset).row_files
+    if split not in row_files:
+        raise InputError(f"{dataset}: has no {split} split, only {', '.join(row_files)}")
+    path = dataset_file(dataset, row_files[split])
+    with _reporting_damage(dataset):
+        table = pq.ParquetFile(path).read()
+    return datasets.Dataset(table, split=datasets.NamedSplit(split), fingerprint=path.stem)
+
+
+def open_scenes(
+    dataset: str | Path, scenes: str | Path | Sequence[str | Path] | None = None, with_points: bool = True
+) -> Mapping[str, Scene]:
+    """The dataset's own scenes or, if given, those of the tables and scan folders `scenes`.
+
+    `with_points=False` saves reading stored points that the caller will not use.
+    """
+    if scenes:
+        return load_scenes(scenes)
+    scene_files = load_manifest(dataset).scene_files
+    if not scene_files:
+        raise InputError(f"{dataset}: was published without scenes; pass --scenes with an object table or your scans")
+    with _reporting_damage(dataset):
+        return StoredScenes([dataset_file(dataset, name) for name in scene_files], with_points)
+
+
+def dataset_file(dataset: str | Path, name: str) -> Path:
+    """The local path of one of the dataset's files, downloaded if need be."""
+    if Path(name).is_absolute() or ".." in Path(name).parts:
+        raise InputError(f"{dataset}: names a file outside itself, {name}")
+    if Path(dataset).exists():
+        if not Path(dataset, name).is_file():
+            raise InputError(f"{dataset}: is not a whole folder from `cot3dref build`; it has no {name}")
+        return Path(dataset, name)
+    try:
+        return Path(hf_hub_download(str(dataset), name, repo_type="dataset"))
+    except HFValidationError as error:
+        raise InputError(f"{dataset}: no such folder") from error
+    except (HfHubHTTPError, EntryNotFoundError) as error:
+        raise InputError(f"{dataset}: no such folder, and the Hub gave no {name} for a dataset of that id") from error
+
+
+@contextmanager
+def _reporting_damage(dataset: str | Path) -> Iterator[None]:
+    try:
+        yield
+    except pa.ArrowInvalid as error:
+        raise InputError(f"{dataset}: has a damaged Parquet file; build the dataset again ({error})") from error

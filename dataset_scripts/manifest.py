@@ -1,0 +1,52 @@
+"""What a dataset folder says about itself: its format version, its files and how it was made."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from modeling_cot3dref.errors import InputError
+
+MANIFEST_FILE = "cot3dref_dataset.json"
+FORMAT_VERSION = 1
+SPLITS = ("train", "validation", "test")
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """
+    Attributes:
+        name: nr3d, sr3d, scanrefer, custom or generated.
+        chain_source: given, pseudo, generated or none.
+        row_files: For each split that has rows, its Parquet file, relative to the folder.
+        scene_files: The shards of the `scenes` config; none in a published dataset.
+        dropped: How many rows of the source were left out, by reason.
+        added: How many train rows each augmentation added.
+        options: Settings of the build that the card describes.
+    """
+
+    name: str
+    chain_source: str
+    row_files: dict[str, str] = field(default_factory=dict)
+    row_counts: dict[str, int] = field(default_factory=dict)
+    scene_files: list[str] = field(default_factory=list)
+    scene_count: int = 0
+    dropped: dict[str, int] = field(default_factory=dict)
+    added: dict[str, int] = field(default_factory=dict)
+    options: dict[str, str | int | bool] = field(default_factory=dict)
+    format_version: int = FORMAT_VERSION
+
+    def save(self, folder: Path) -> None:
+        (folder / MANIFEST_FILE).write_text(json.dumps(asdict(self), indent=2) + "\n", encoding="utf-8")
+
+    @classmethod
+    def from_file(cls, path: Path) -> "Manifest":
+        try:
+            fields = json.loads(path.read_bytes())
+            if fields["format_version"] <= FORMAT_VERSION:
+                return cls(**fields)
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{path}: is damaged ({error}); build the dataset again") from error
+        raise InputError(
+            f"{path}: has dataset format {fields['format_version']}, but this release reads formats up to "
+            f"{FORMAT_VERSION}; upgrade cot3dref"
+        )

@@ -1,0 +1,101 @@
+"""The `scenes` config: one Parquet row, and one row group, for each scan."""
+
+from collections import OrderedDict
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from modeling_cot3dref.scene import Scene
+
+CACHED_POINT_CLOUDS = 16
+
+_numbers, _names = pa.list_(pa.float64()), pa.list_(pa.string())
+LAYOUT_COLUMNS = {
+    "scan_id": pa.string(),
+    "object_ids": _names,  # Text whatever their type, since a shard is begun before the last scan has been read.
+    "integer_ids": pa.bool_(),
+    "labels": _names,
+    "predicted_labels": _names,
+    "boxes": pa.list_(_numbers),
+    "colors": pa.list_(_numbers),
+    "yaws": _numbers,
+    "scores": _numbers,
+}
+POINT_DTYPES = {"points_xyz": "<f4", "points_rgb": "u1", "point_objects": "<i4"}
+SCENE_SCHEMA = pa.schema(LAYOUT_COLUMNS | dict.fromkeys(POINT_DTYPES, pa.binary()))
+_ARRAYS = ("boxes", "colors", "yaws", "scores")
+
+
+def scene_to_record(scan_id: str, scene: Scene) -> dict[str, Any]:
+    record = {
+        "scan_id": scan_id,
+        "object_ids": [str(object_id) for object_id in scene.object_ids],
+        "integer_ids": not any(isinstance(object_id, str) for object_id in scene.object_ids),
+        "labels": scene.labels,
+        "predicted_labels": scene.predicted_labels,
+    }
+    record |= {name: array.tolist() for name in _ARRAYS if (array := getattr(scene, name)) is not None}
+    if scene.points is not None and scene.point_objects is not None:
+        arrays = scene.points[:, :3], np.nan_to_num(scene.points[:, 3:], nan=128).round(), scene.point_objects
+        for (name, dtype), array in zip(POINT_DTYPES.items(), arrays, strict=True):
+            record[name] = array.astype(dtype).tobytes()
+    return record
+
+
+def _scene_from_record(record: dict[str, Any]) -> Scene:
+    arrays = {name: np.array(record[name], dtype=np.float32) for name in _ARRAYS if record[name] is not None}
+    if record.get("points_xyz") is not None:
+        xyz, rgb, objects = (np.frombuffer(record[name], dtype) for name, dtype in POINT_DTYPES.items())
+        arrays |= {"points": np.hstack([xyz.reshape(-1, 3), rgb.reshape(-1, 3)]), "point_objects": objects.copy()}
+    return Scene(
+        scan_id=record["scan_id"],
+        object_ids=tuple(map(int if record["integer_ids"] else str, record["object_ids"])),
+        labels=tuple(record["labels"]),
+        predicted_labels=record["predicted_labels"] and tuple(record["predicted_labels"]),
+        **arrays,
+    )
+
+
+class StoredScenes(Mapping[str, Scene]):
+    """Scenes read on demand. A scene without points is a few kilobytes and is kept; only a few point clouds are.
+
+    No file stays open, so it can be handed to data-loader processes.
+    """
+
+    def __init__(self, shards: Sequence[Path], with_points: bool = True) -> None:
+        self._columns = [*LAYOUT_COLUMNS, *(POINT_DTYPES if with_points else ())]
+        self._footers = {shard: pq.read_metadata(shard) for shard in shards}
+        self._places = {
+            scan_id: (shard, group)
+            for shard in shards
+            for group, scan_id in enumerate(pq.ParquetFile(shard).read(["scan_id"])["scan_id"].to_pylist())
+        }
+        self._layouts: dict[str, Scene] = {}
+        self._recent: OrderedDict[str, Scene] = OrderedDict()
+
+    def __getitem__(self, scan_id: str) -> Scene:
+        if scan_id in self._layouts:
+            return self._layouts[scan_id]
+        scene = self._recent.pop(scan_id) if scan_id in self._recent else self._read(scan_id)
+        (self._layouts if scene.points is None else self._recent)[scan_id] = scene
+        if len(self._recent) > CACHED_POINT_CLOUDS:
+            self._recent.popitem(last=False)
+        return scene
+
+    def _read(self, scan_id: str) -> Scene:
+        shard, group = self._places[scan_id]
+        with pq.ParquetFile(shard, metadata=self._footers[shard], pre_buffer=False) as file:
+            return _scene_from_record(file.read_row_group(group, self._columns, use_threads=False).to_pylist()[0])
+
+    def __contains__(self, scan_id: object) -> bool:
+        return scan_id in self._places
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)
