@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 
 from .errors import InputError
-from .limits import MAX_OBJECTS, check_limit
+from .limits import LARGEST_COORDINATE, MAX_OBJECTS, check_limit
 from .scene import Scene
-from .table_cells import Cells, cell_text, parse_ids
+from .table_cells import Cells, cell_text, colors_in_bytes, parse_ids
 from .table_reading import Columns, read_table, table_from_records
 
 CENTRE, SIZE, RGB = ("cx", "cy", "cz"), ("sx", "sy", "sz"), ("r", "g", "b")
 LOWER, UPPER = ("xmin", "ymin", "zmin"), ("xmax", "ymax", "zmax")
-LARGEST_COORDINATE = 1e12
 
 # Columns whose cells are lists, and the columns that they stand for.
 VECTOR_COLUMNS = {"box": CENTRE + SIZE, "center": CENTRE, "size": SIZE, "min": LOWER, "max": UPPER, "color": RGB}
@@ -77,28 +76,30 @@ def _as_list(column: Any) -> Any:
     return list(column) if isinstance(column, Iterable) and not isinstance(column, str | bytes) else column
 
 
-def colors_in_bytes(colors: np.ndarray) -> np.ndarray:
-    """Colours in 0-255, from colours in 0-1 or 0-255."""
-    return colors if (colors > 1.001).any() else colors.clip(max=1) * 255
-
-
 class ObjectTable:
-    """The parsed columns of an object table. `rows` gives the row positions of each scan."""
+    """The parsed columns of an object table. `rows` gives the row positions of each scan.
+
+    A table may hold only ids and labels, to go with a point cloud. Its boxes are then NaN.
+    """
 
     def __init__(self, cells: Cells, default_scan_id: str | None, units: str | None) -> None:
         if cells.table.empty:
             raise InputError(f"{cells.source}: the table has no objects")
         cells = _spread_vectors(cells)
         self.labels = _labels(cells)
-        self.boxes = _boxes(cells, may_be_thousands=units == "mm")
+        self.labels_only = cells.has("object_id") and not any(map(cells.has, CENTRE + SIZE + LOWER + UPPER))
+        self.boxes = np.full((len(self.labels), 6), np.nan) if self.labels_only else _boxes(cells, units == "mm")
         self.colors = _colors(cells)
         self.yaws = _yaws(cells)
         self.scores = _optional_numbers(cells, "score", default=1.0)
         self.ids = cells.filled_texts("object_id") if cells.has("object_id") else None
         self.predicted_labels = cells.texts("predicted_label") if cells.has("predicted_label") else None
-        named = cells.has("scan_id") and any(cells.texts("scan_id"))
+        scan_ids = cells.texts("scan_id") if cells.has("scan_id") else []
+        self.names_scans = any(scan_ids)
+        if self.names_scans:
+            cells.refuse(np.array([not scan_id for scan_id in scan_ids]), ["scan_id"], "every row needs one")
         self.rows: dict[str | None, list[int]] = {}
-        for row, scan_id in enumerate(cells.filled_texts("scan_id") if named else [default_scan_id] * len(self.labels)):
+        for row, scan_id in enumerate(scan_ids if self.names_scans else [default_scan_id] * len(self.labels)):
             self.rows.setdefault(scan_id, []).append(row)
         self._places = Cells(cells.table[[]], cells.source)
 

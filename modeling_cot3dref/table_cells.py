@@ -92,6 +92,11 @@ def parse_ids(texts: Sequence[str]) -> tuple[ObjectId, ...]:
     return tuple(int(match[1]) for match in matches if match) if all(matches) else tuple(texts)
 
 
+def colors_in_bytes(colors: np.ndarray) -> np.ndarray:
+    """Colours in 0-255, from colours in 0-1 or 0-255."""
+    return colors if (colors > 1.001).any() else colors.clip(max=1) * 255
+
+
 def _parse_number(text: str) -> float | None:
     if text.lower() in _NO_NUMBER:
         return np.nan

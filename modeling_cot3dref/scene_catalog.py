@@ -1,0 +1,106 @@
+"""Scenes by scan id, each read when it is first asked for."""
+
+import difflib
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+
+from .errors import InputError
+from .scene import Scene
+from .scene_cloud import join_points
+from .scene_frame import Frame
+
+UNNAMED_SCAN = "scene"
+CACHED_CLOUDS = 8
+
+
+@dataclass(frozen=True)
+class SceneEntry:
+    """One scan of one source, not yet read.
+
+    Attributes:
+        source: The name that messages give it.
+        usual_up: The format's up axis, or None if the scene is certain to be in metres with z up.
+        fits_any_scan: It is a table of labels, without boxes or a scan_id column.
+    """
+
+    scan_id: str | None
+    source: str
+    read: Callable[[], Scene]
+    usual_up: str | None = "z"
+    fits_any_scan: bool = False
+
+
+class UnknownScanError(InputError, KeyError):
+    """Also a KeyError, as a mapping's must be."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+def unknown_scan(scan_id: object, known: Collection[str], source: str) -> UnknownScanError:
+    similar = difflib.get_close_matches(str(scan_id), list(known), n=3, cutoff=0)
+    holds = "it has" if len(known) <= 3 else f"the most similar of its {len(known):,} are"
+    return UnknownScanError(f"{source}: no scan named {scan_id!r}; {holds} {', '.join(map(repr, similar))}")
+
+
+@contextmanager
+def reporting_unreadable(source: object) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{error.filename or source}: {error.strerror or error}") from None
+
+
+class SceneCatalog(Mapping[str, Scene]):
+    """Keeps every scene without points, and the last few with them. It can be pickled for other processes."""
+
+    def __init__(self, entries: Iterable[SceneEntry], frame: Frame, source: str) -> None:
+        self.source = source
+        self._frame = frame
+        self._entries: dict[str, list[SceneEntry]] = {}
+        for entry in entries:
+            self._entries.setdefault(entry.scan_id or UNNAMED_SCAN, []).append(entry)
+        self._tables: dict[str, Scene] = {}
+        self._clouds: dict[str, Scene] = {}
+
+    def __getitem__(self, scan_id: str) -> Scene:
+        if scan_id not in self._entries:
+            raise unknown_scan(scan_id, self._entries, self.source)
+        scene = self._tables.get(scan_id) or self._clouds.pop(scan_id, None) or self._read(scan_id)
+        (self._tables if scene.points is None else self._clouds)[scan_id] = scene
+        for stale in list(self._clouds)[:-CACHED_CLOUDS]:
+            self._clouds.pop(stale, None)
+        return scene
+
+    def _read(self, scan_id: str) -> Scene:
+        entries = self._entries[scan_id]
+        sources = " and ".join(entry.source for entry in entries)
+        scenes = sorted(map(self._read_entry, entries), key=lambda scene: scene.points is not None)
+        if len(scenes) > 1 and [scene.points is not None for scene in scenes] != [False, True]:
+            raise InputError(f"{sources}: each gives {scan_id!r}; a scan can have one table and one point cloud")
+        scene = join_points(scenes[0], scenes[1], sources) if len(scenes) > 1 else scenes[0]
+        if np.isnan(scene.boxes).any():
+            raise InputError(
+                f"{sources}: no boxes; add the columns cx, cy, cz, sx, sy, sz (or xmin ... zmax), "
+                "or give the scan's point cloud as well"
+            )
+        if all(entry.usual_up for entry in entries):
+            self._frame.check(scene, "y" if any(entry.usual_up == "y" for entry in entries) else "z", sources)
+        return scene
+
+    def _read_entry(self, entry: SceneEntry) -> Scene:
+        with reporting_unreadable(entry.source):
+            scene = entry.read()
+        return scene if entry.usual_up is None else self._frame.convert(scene, entry.usual_up)
+
+    def __contains__(self, scan_id: object) -> bool:
+        return scan_id in self._entries
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._entries)
+
+    def __len__(self) -> int:
+        return len(self._entries)
