@@ -1,5 +1,6 @@
 """Write a whole folder or nothing, and never replace files that somebody else put there."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -12,6 +13,7 @@ from filelock import FileLock, Timeout
 from modeling_cot3dref.errors import InputError
 
 RECEIPT = ".cot3dref.json"  # Lists what we wrote, to tell it from what the user added later.
+CARD = "README.md"  # The one file of ours that people edit.
 LITTER = {"__pycache__", ".DS_Store", "Thumbs.db"}
 
 
@@ -32,22 +34,19 @@ def atomic_folder(path: str | Path, kind: str, overwrite: bool = False) -> Itera
         lock = FileLock(workshop / "lock").acquire(blocking=False)
     except Timeout:
         raise InputError(f"{path}: another command is writing this folder") from None
-    try:
-        with lock:
-            try:
-                _roll_back(target, new, old)
-                check_replaceable(path, kind, overwrite)
-                new.mkdir()
-                yield new
-                _seal(new, kind)
-                check_replaceable(path, kind, overwrite)  # The block may have run for hours.
-                if target.exists():
-                    target.rename(old)
-                new.rename(target)
-            finally:
-                _roll_back(target, new, old)
-    finally:
-        if not old.exists():
+    with lock:
+        try:
+            _roll_back(target, new, old)
+            check_replaceable(path, kind, overwrite)
+            new.mkdir()
+            yield new
+            _seal(new, kind)
+            check_replaceable(path, kind, overwrite)  # The block may have run for hours.
+            if target.exists():
+                target.rename(old)
+            new.rename(target)
+        finally:
+            _roll_back(target, new, old)
             shutil.rmtree(workshop, ignore_errors=True)
 
 
@@ -59,7 +58,7 @@ def check_replaceable(path: str | Path, kind: str, overwrite: bool = False) -> N
     foreign = [] if overwrite else sorted(set(_files_in(folder)) - _files_we_wrote(folder, kind))
     if foreign:
         raise InputError(
-            f"{path}: holds {foreign[0]}, which is not part of a {kind} that cot3dref wrote; "
+            f"{path}: holds {foreign[0]}, which was edited or is not part of a {kind} that cot3dref wrote; "
             "choose another folder, or pass --overwrite to delete everything in it"
         )
 
@@ -72,14 +71,20 @@ def _files_in(folder: Path) -> list[str]:
 def _files_we_wrote(folder: Path, kind: str) -> set[str]:
     try:
         receipt = json.loads((folder / RECEIPT).read_bytes())
-        return {RECEIPT, *receipt["files"]} if receipt["kind"] == kind else set()
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        edited = {CARD} if receipt.get("card", _card_digest(folder)) != _card_digest(folder) else set()
+        return {RECEIPT, *receipt["files"]} - edited if receipt["kind"] == kind else set()
+    except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
         return set()
+
+
+def _card_digest(folder: Path) -> str | None:
+    return hashlib.sha256((folder / CARD).read_bytes()).hexdigest() if (folder / CARD).is_file() else None
 
 
 def _seal(folder: Path, kind: str) -> None:
     files = _files_in(folder)
-    (folder / RECEIPT).write_text(json.dumps({"kind": kind, "files": files}, indent=1), encoding="utf-8")
+    receipt = {"kind": kind, "files": files, "card": _card_digest(folder)}
+    (folder / RECEIPT).write_text(json.dumps(receipt, indent=1), encoding="utf-8")
     for name in (*files, RECEIPT):
         with (folder / name).open("ab") as file:
             os.fsync(file.fileno())

@@ -35,6 +35,11 @@ class Manifest:
     options: dict[str, str | int | bool] = field(default_factory=dict)
     format_version: int = FORMAT_VERSION
 
+    def counts(self) -> dict[str, int]:
+        """The rows of each split, then those added and dropped, under names for people."""
+        added = {f"of train, added by {kind}": count for kind, count in self.added.items()}
+        return self.row_counts | added | {f"dropped: {reason}": count for reason, count in self.dropped.items()}
+
     def save(self, folder: Path) -> None:
         (folder / MANIFEST_FILE).write_text(json.dumps(asdict(self), indent=2) + "\n", encoding="utf-8")
 

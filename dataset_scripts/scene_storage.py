@@ -47,7 +47,7 @@ def scene_to_record(scan_id: str, scene: Scene) -> dict[str, Any]:
 
 
 def _scene_from_record(record: dict[str, Any]) -> Scene:
-    arrays = {name: np.array(record[name], dtype=np.float32) for name in _ARRAYS if record[name] is not None}
+    arrays = {name: np.array(record[name]) for name in _ARRAYS if record[name] is not None}
     if record.get("points_xyz") is not None:
         xyz, rgb, objects = (np.frombuffer(record[name], dtype) for name, dtype in POINT_DTYPES.items())
         arrays |= {"points": np.hstack([xyz.reshape(-1, 3), rgb.reshape(-1, 3)]), "point_objects": objects.copy()}

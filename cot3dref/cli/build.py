@@ -1,0 +1,140 @@
+"""Build a Hugging Face dataset of sentences with chains of anchors."""
+
+import argparse
+import os
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cot3dref.arguments import existing_path, positive_int
+
+if TYPE_CHECKING:
+    from dataset_scripts.manifest import Manifest
+    from modeling_cot3dref.scene import Scene
+
+ANNOTATED_SOURCES = {
+    "nr3d": "from Nr3D's CSV files",
+    "sr3d": "from the CSV files of Sr3D or Sr3D+",
+    "scanrefer": "from the JSON files of ScanRefer or ScanEnts3D, or a zip of them",
+    "custom": "from your own table of scan_id, target_id, utterance",
+}
+LABEL_TABLE = "scannetv2-labels.combined.tsv"
+MOST_DEFAULT_WORKERS = 8  # Each one may hold a text encoder.
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    sources = parser.add_subparsers(required=True, dest="source", metavar="SOURCE")
+    for name, summary in ANNOTATED_SOURCES.items():
+        _add_annotated_arguments(sources.add_parser(name, help=summary), name)
+    _add_rooms_arguments(sources.add_parser("rooms", help="generate sentences, over generated rooms or your own"))
+
+
+def run(args: argparse.Namespace) -> None:
+    from dataset_scripts.atomic_folder import check_replaceable
+    from modeling_cot3dref.errors import InputError
+
+    for path in (*getattr(args, "annotations", ()), *(args.scenes or ()), args.splits, getattr(args, "classes", None)):
+        if path and path.resolve().is_relative_to(args.out.resolve()):
+            raise InputError(f"{args.out}: holds the input {path}; choose another folder for --out")
+    check_replaceable(args.out, "dataset", args.overwrite)
+    manifest = args.build(args)
+    print(f"{args.out}: {manifest.scene_count:,} scans")
+    for what, count in manifest.counts().items():
+        print(f"{count:>10,}  {what}")
+
+
+def _add_shared_arguments(parser: argparse.ArgumentParser, needs_scenes: bool, needs_splits: bool) -> None:
+    add = parser.add_argument
+    add(
+        "--scenes",
+        nargs="+",
+        type=existing_path,
+        required=needs_scenes,
+        help="object tables, scans or folders of scans",
+    )
+    add("--splits", type=existing_path, required=needs_splits, help="folder with [scannetv2_]train.txt and val.txt")
+    add("--out", type=Path, required=True, help="folder to write")
+    add("--skip-missing-scans", action="store_true", help="leave out scans that --scenes or --splits lacks")
+    add("--overwrite", action="store_true", help="replace --out even if it holds other files")
+    workers = min(os.cpu_count() or 1, MOST_DEFAULT_WORKERS)
+    add("--workers", type=positive_int, default=workers, help="processes (default: %(default)s)")
+    add("--seed", type=_whole_number, default=0, help="of everything that is drawn at random (default: 0)")
+
+
+def _add_annotated_arguments(parser: argparse.ArgumentParser, name: str) -> None:
+    add = parser.add_argument
+    add("--annotations", nargs="+", type=existing_path, required=True, metavar="FILE")
+    _add_shared_arguments(parser, needs_scenes=True, needs_splits=name != "custom")
+    add(
+        "--anchors",
+        choices=["pseudo", "given", "none"],
+        default="given" if name == "sr3d" else "pseudo",
+        help="the pseudo-labeller's, the source's own, or none (default: %(default)s)",
+    )
+    if name == "scanrefer":
+        add("--classes", type=existing_path, help=f"{LABEL_TABLE}, for is_unique (default: in or beside --splits)")
+    parser.set_defaults(build=_build_annotated)
+
+
+def _add_rooms_arguments(parser: argparse.ArgumentParser) -> None:
+    _add_shared_arguments(parser, needs_scenes=False, needs_splits=False)
+    add = parser.add_argument
+    add("--sentences-per-room", type=positive_int, default=40, metavar="N", help="at most (default: 40)")
+    add("--rooms", type=positive_int, metavar="N", help="how many to generate without --scenes (default: 200)")
+    add("--points-per-object", type=_whole_number, metavar="N", help="in generated rooms (default: 256)")
+    parser.set_defaults(build=_build_rooms)
+
+
+def _whole_number(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"expected a whole number, got {text!r}")
+    return int(text)
+
+
+def _build_annotated(args: argparse.Namespace) -> "Manifest":
+    from dataset_scripts.annotated_datasets import build_annotated
+    from dataset_scripts.row_making import RowOptions
+
+    return build_annotated(
+        args.source,
+        args.annotations,
+        _named_scenes(args.scenes),
+        args.out,
+        RowOptions(args.anchors),
+        splits=args.splits,
+        classes=_label_table(args) if args.source == "scanrefer" else None,
+        skip_missing_scans=args.skip_missing_scans,
+        overwrite=args.overwrite,
+        workers=args.workers,
+    )
+
+
+def _label_table(args: argparse.Namespace) -> Path | None:
+    nearby = [folder / LABEL_TABLE for folder in (args.splits, args.splits.resolve().parent)]
+    table = args.classes or next(filter(Path.is_file, nearby), None)
+    if not table:
+        print(f"is_unique stays empty: pass --classes {LABEL_TABLE} to fill it", file=sys.stderr)
+    return table
+
+
+def _build_rooms(args: argparse.Namespace) -> "Manifest":
+    from dataset_scripts.generated_datasets import build_generated_rooms, build_over_scenes
+    from modeling_cot3dref.errors import InputError
+
+    shared = {"seed": args.seed, "overwrite": args.overwrite, "workers": args.workers}
+    if not args.scenes:
+        if args.splits:
+            raise InputError("--splits divides the rooms of --scenes; pass both or neither")
+        points = 256 if args.points_per_object is None else args.points_per_object
+        return build_generated_rooms(args.out, args.rooms or 200, args.sentences_per_room, points, **shared)
+    if args.rooms or args.points_per_object is not None:
+        raise InputError("--rooms and --points-per-object describe generated rooms, so they do not go with --scenes")
+    shared |= {"splits": args.splits, "skip_missing_scans": args.skip_missing_scans}
+    return build_over_scenes(args.out, _named_scenes(args.scenes), args.sentences_per_room, **shared)
+
+
+def _named_scenes(paths: list[Path]) -> "Mapping[str, Scene]":
+    from modeling_cot3dref.scene_loading import load_scenes
+
+    return load_scenes(paths[0] if len(paths) == 1 else paths)

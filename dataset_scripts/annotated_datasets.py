@@ -1,0 +1,105 @@
+"""Build a dataset from annotation files: Nr3D, Sr3D, ScanRefer or a user's own sentences."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from dataset_scripts.atomic_folder import atomic_folder
+from dataset_scripts.manifest import Manifest
+from dataset_scripts.parallel import map_scans
+from dataset_scripts.row_making import RowMaker, RowOptions
+from dataset_scripts.scene_storage import scene_to_record
+from dataset_scripts.selection import Selected, select_rows
+from dataset_scripts.sources.annotation import Annotation
+from dataset_scripts.sources.custom import read_custom
+from dataset_scripts.sources.referit3d import read_nr3d, read_sr3d
+from dataset_scripts.sources.scanrefer import mark_unique, read_scanrefer
+from dataset_scripts.splits import hold_out_validation, read_splits
+from dataset_scripts.writing import BuiltScan, write_dataset
+from modeling_cot3dref.errors import InputError
+from modeling_cot3dref.scene import Scene, normalize_label
+
+READERS: dict[str, Callable[[Path], list[Annotation]]] = {
+    "nr3d": read_nr3d,
+    "sr3d": read_sr3d,
+    "scanrefer": read_scanrefer,
+    "custom": read_custom,
+}
+# Scenes may have coarser labels than the annotations. If hardly any target keeps its label, the ids are the wrong ones.
+LEAST_LABEL_AGREEMENT = 0.3
+LEAST_TARGETS_TO_JUDGE = 20
+
+ScanTask = tuple[str, list[Selected]]
+
+
+def build_annotated(
+    name: str,
+    annotations: Sequence[Path],
+    scenes: Mapping[str, Scene],
+    out: Path,
+    options: RowOptions,
+    *,
+    splits: Path | None = None,
+    classes: Path | None = None,
+    skip_missing_scans: bool = False,
+    overwrite: bool = False,
+    workers: int = 1,
+) -> Manifest:
+    """Write the dataset `name`, one of `READERS`, to the folder `out`.
+
+    Without the folder `splits`, every tenth room validates and none tests. ScanRefer's `is_unique` column needs
+    `classes`, ScanNet's label table.
+    """
+    with atomic_folder(out, "dataset", overwrite) as folder:
+        files = [_read_file(name, path, options.anchors) for path in annotations]
+        if classes:
+            files = mark_unique(files, classes)
+        scan_ids = {row.scan_id for file in files for row in file}
+        scan_splits = read_splits(splits) if splits else hold_out_validation(filter(scenes.__contains__, scan_ids))
+        selection = select_rows(name, files, scan_splits, scenes, skip_missing_scans)
+        scans = map_scans(_ScanBuilder(scenes, RowMaker(name, options)), list(selection.by_scan.items()), workers)
+        manifest = Manifest(name, options.anchors, dropped=selection.dropped, options=options.describe())
+        return write_dataset(folder, manifest, _checking_labels(scans, selection.by_scan))
+
+
+def _read_file(name: str, path: Path, anchors: str) -> list[Annotation]:
+    rows = READERS[name](path)
+    if not rows:
+        raise InputError(f"{path}: holds no sentences")
+    if anchors == "given" and (bare := next((row for row in rows if row.anchors is None), None)):
+        raise InputError(f"{bare.place}: names no anchors; only Sr3D and ScanEnts3D do, so use --anchors pseudo")
+    return rows
+
+
+@dataclass(frozen=True)
+class _ScanBuilder:
+    scenes: Mapping[str, Scene]
+    maker: RowMaker
+
+    def __call__(self, task: ScanTask) -> BuiltScan:
+        scan_id, selected = task
+        scene, rows = self.scenes[scan_id], defaultdict(list)
+        for item in selected:
+            rows[item.split].append(self.maker.make(item.id, item.annotation, scene))
+        rows["train"] += self.maker.augment(rows["train"], scene)
+        return BuiltScan(scene_to_record(scan_id, scene), rows)
+
+
+def _checking_labels(scans: Iterable[BuiltScan], by_scan: Mapping[str, list[Selected]]) -> Iterator[BuiltScan]:
+    """Pass the scans on, and fail at the end if the scenes number their objects otherwise than the annotations."""
+    total, mismatches = 0, []
+    for scan in scans:
+        labels = dict(zip(scan.record["object_ids"], scan.record["labels"], strict=True))
+        targets = {item.annotation.target_id: item.annotation for item in by_scan[scan.record["scan_id"]]}
+        for target_id, row in targets.items():
+            if row.target_label and labels[target_id]:
+                total += 1
+                if row.target_label != normalize_label(labels[target_id]):
+                    mismatches.append(f"{row.place}: the target is {row.target_label!r}, not {labels[target_id]!r}")
+        yield scan
+    if total >= LEAST_TARGETS_TO_JUDGE and 1 - len(mismatches) / total < LEAST_LABEL_AGREEMENT:
+        raise InputError(
+            f"{mismatches[0]} as --scenes has it, and so for {len(mismatches):,} of {total:,} targets; "
+            "the scenes' object ids must be ScanNet's zero-based objectId"
+        )

@@ -1,0 +1,76 @@
+"""The dataset card: the files that `load_dataset` reads, the columns, the method, the licence and the credit."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from dataset_scripts.card_sources import CHAIN_METHODS, SOURCES
+from dataset_scripts.manifest import Manifest
+from dataset_scripts.rows import describe_columns
+
+QUALITY_FILE = Path(__file__).parent / "pseudo_labels" / "quality.json"
+
+SCENES_CONFIG = """\
+`load_dataset(name, "scenes", split="train")` has one row for each of the {count:,} scans: `object_ids` (as text),
+`labels`, `predicted_labels`, `boxes` (centre and size; metres, z up), `colors`, `yaws` and `scores`. Scans that came
+with points also have `points_xyz` (little-endian float32), `points_rgb` (uint8) and `point_objects` (int32 positions
+in `object_ids`, -1 for none), as bytes for `numpy.frombuffer`."""
+NO_SCENES_CONFIG = "This copy holds no scenes. Pass `--scenes` with your own object table or scans."
+
+
+def write_card(folder: Path, manifest: Manifest) -> None:
+    """Write `README.md`. It holds none of the user's sentences, labels or paths."""
+    source = SOURCES[manifest.name]
+    sections = {
+        "Rows": _counts(manifest),
+        "Columns": markdown_table(["column", "meaning"], [(f"`{name}`", text) for name, _, text in describe_columns()]),
+        "Scenes": SCENES_CONFIG.format(count=manifest.scene_count) if manifest.scene_files else NO_SCENES_CONFIG,
+        "Method": _method(manifest),
+        "Licence and credit": source.terms,
+    }
+    usage = "```python\nfrom datasets import load_dataset\n\nrows = load_dataset(name)  # the folder or Hub id\n```"
+    parts = [
+        f"---\n{yaml.safe_dump(_metadata(manifest), sort_keys=False)}---",
+        f"# {source.title}",
+        source.summary,
+        usage,
+    ]
+    parts += [f"## {title}\n\n{text}" for title, text in sections.items()]
+    (folder / "README.md").write_text("\n\n".join(parts) + "\n", encoding="utf-8")
+
+
+def markdown_table(header: list[str], rows: list[tuple[str, ...]]) -> str:
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *rows))
+
+
+def _metadata(manifest: Manifest) -> dict[str, Any]:
+    files = [{"split": split, "path": path} for split, path in manifest.row_files.items()]
+    configs = [{"config_name": "default", "default": True, "data_files": files}]
+    if manifest.scene_files:
+        configs.append({"config_name": "scenes", "data_files": [{"split": "train", "path": manifest.scene_files}]})
+    source = SOURCES[manifest.name]
+    return {
+        "pretty_name": source.title,
+        "license": source.license,
+        "language": ["en"],
+        "tags": ["3d", "visual-grounding", "chain-of-thought", "cot3dref"],
+        "configs": configs,
+    }
+
+
+def _counts(manifest: Manifest) -> str:
+    return markdown_table(["", "rows"], [(what, f"{count:,}") for what, count in manifest.counts().items()])
+
+
+def _method(manifest: Manifest) -> str:
+    parts = [SOURCES[manifest.name].selection, CHAIN_METHODS[manifest.chain_source]]
+    if manifest.chain_source == "pseudo":
+        parts.append(_label_quality())
+    settings = json.dumps({"format_version": manifest.format_version} | manifest.options)
+    return "\n\n".join([*parts, f"Built with:\n\n```json\n{settings}\n```"])
+
+
+def _label_quality() -> str:
+    return ""

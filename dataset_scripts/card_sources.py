@@ -1,0 +1,85 @@
+"""What a card says about each source of sentences and each source of chains."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class SourceText:
+    title: str
+    summary: str
+    selection: str
+    license: str
+    terms: str
+
+
+_SCANNET_SPLITS = (
+    "`test` lies in the scans of the val list. `validation` is every tenth of the sorted rooms of the train list, and "
+    "no `train` row uses those rooms."
+)
+_REFERIT3D_FILTERS = (
+    "As in the CoT3DRef paper, a row is kept if it mentions the target's class and has at most 24 tokens; "
+    f"`correct_guess` is stored but not applied. {_SCANNET_SPLITS}"
+)
+_SCANNET_TERMS = (
+    "The rooms are from ScanNet (Dai et al., CVPR 2017), whose terms allow non-commercial research only: do not pass "
+    "on the `scenes` config. Chains of anchors follow CoT3DRef (Bakr et al., ICLR 2024)."
+)
+_REFERIT3D_TERMS = (
+    f"The sentences are from ReferIt3D (Achlioptas et al., ECCV 2020) and keep its terms. {_SCANNET_TERMS}"
+)
+
+SOURCES = {
+    "nr3d": SourceText(
+        "Nr3D with chains of anchors",
+        "Sentences that people wrote to single out one object in a scanned room.",
+        f"{_REFERIT3D_FILTERS} Rows without the `mentions_target_class` flag are unverified, and only train.",
+        "other",
+        _REFERIT3D_TERMS,
+    ),
+    "sr3d": SourceText(
+        "Sr3D with chains of anchors",
+        "Sentences from templates, each placing one object of a scanned room by its relation to one or two others.",
+        f"{_REFERIT3D_FILTERS} Sr3D+ rows whose target has no distractor only train.",
+        "other",
+        _REFERIT3D_TERMS,
+    ),
+    "scanrefer": SourceText(
+        "ScanRefer with chains of anchors",
+        "Descriptions that people wrote of one object in a scanned room.",
+        f"No description is left out for its length. {_SCANNET_SPLITS}",
+        "cc-by-nc-sa-3.0",
+        "The descriptions are from ScanRefer (Chen et al., ECCV 2020), under CC BY-NC-SA 3.0. Given anchors are the "
+        f"work of the annotators of ScanEnts3D (Abdelreheem et al., 2022). {_SCANNET_TERMS}",
+    ),
+    "custom": SourceText(
+        "3D grounding sentences with chains of anchors",
+        "Sentences that each single out one object in a room.",
+        "Splits come from the source's `split` column. Without one, every tenth of the sorted train rooms validates, "
+        "and `test` lies in the scans of the val list, if one was given.",
+        "unknown",
+        "The sentences and rooms keep the terms of whoever made them. State those here before you publish.",
+    ),
+    "generated": SourceText(
+        "Generated 3D grounding sentences",
+        "Sentences that a program wrote, each singling out one object in a room. No person wrote or checked them.",
+        "A room's sentences all lie in one split.",
+        "other",
+        "Generated rooms and their sentences are under Apache-2.0. Where `rooms` is `given` above, the dataset keeps "
+        "the terms of those rooms; ScanNet's (Dai et al., CVPR 2017) allow non-commercial research only.",
+    ),
+}
+
+CHAIN_METHODS = {
+    "none": "No anchors were labelled: each `path` holds the target alone.",
+    "given": (
+        "The anchors are the source's own. Sr3D's are exact, and their spans are where the sentence uses their names. "
+        "ScanEnts3D's have no order or relations, so the last one mentioned comes first; phrases for the target or "
+        "the whole room are not anchors."
+    ),
+    "generated": "Each sentence was written from its chain, so the chains are exact by construction.",
+    "pseudo": (
+        "The chains are model-labelled: a parser finds the objects and relations in the sentence, orders them, and "
+        "places them in the room by geometry, starting from the true target. That holds for `test` too, so agreement "
+        "with these chains is not anchor accuracy, and they must not be shown to a model under test."
+    ),
+}

@@ -1,0 +1,39 @@
+"""Chains that need no labeller: the source's own anchors, or the target alone."""
+
+from dataclasses import replace
+
+from dataset_scripts.chain import NO_OBJECT, NO_SPAN, Anchor, Chain, Relation
+from dataset_scripts.sources.annotation import Annotation, GivenAnchor
+from dataset_scripts.sources.name_spans import find_names
+from modeling_cot3dref.box_geometry import box_distances
+from modeling_cot3dref.scene import Scene, normalize_label
+
+
+def target_only_chain(annotation: Annotation, scene: Scene) -> Chain:
+    name = normalize_label(scene.labels[scene.index_of(annotation.target_id)])
+    span = annotation.target_span
+    return Chain(name, find_names(annotation.utterance, [name])[0] if span == NO_SPAN else span)
+
+
+def given_chain(annotation: Annotation, scene: Scene) -> Chain:
+    anchors = tuple(_place(anchor, annotation, scene) for anchor in annotation.anchors or ())
+    steps = tuple(range(len(anchors)))
+    return replace(
+        target_only_chain(annotation, scene),
+        anchors=anchors,
+        relations=(Relation(len(anchors), annotation.relation, steps),) if annotation.relation else (),
+        other_orders=(steps[::-1],) if annotation.relation == "between" and len(steps) == 2 else (),
+    )
+
+
+def _place(anchor: GivenAnchor, annotation: Annotation, scene: Scene) -> Anchor:
+    """Of several objects ("the two chairs"), the one nearest to the target comes first."""
+    positions = [scene.index_of(object_id) for object_id in anchor.object_ids if object_id in scene]
+    if not positions:
+        return Anchor(annotation.utterance[slice(*anchor.span)].lower(), anchor.span, NO_OBJECT, (), "missing")
+    if len(positions) > 1:
+        boxes = scene.aligned_boxes
+        distances = box_distances(boxes[positions], boxes[scene.index_of(annotation.target_id)])
+        positions = [positions[rank] for rank in distances.argsort(kind="stable")]
+    ids = tuple(scene.object_ids[position] for position in positions)
+    return Anchor(normalize_label(scene.labels[positions[0]]), anchor.span, ids[0], ids, "given")

@@ -1,0 +1,73 @@
+"""What every table of sentences shares: its three basic columns, and cells that hold flags or lists."""
+
+import ast
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NoReturn
+
+from modeling_cot3dref.errors import InputError
+from modeling_cot3dref.table_cells import cell_text, parse_ids
+from modeling_cot3dref.table_reading import read_table
+
+BASIC_COLUMNS = ("scan_id", "target_id", "utterance")
+FLAGS = dict.fromkeys(("true", "yes", "1", "1.0"), True) | dict.fromkeys(("false", "no", "0", "0.0"), False)
+
+
+@dataclass(frozen=True)
+class TableRow:
+    place: str
+    cells: dict[str, Any]
+
+    def refuse(self, column: str, cause: str) -> NoReturn:
+        value = cell_text(self.cells[column])
+        raise InputError(f"{self.place}: {column} is {f'{value!r:.40}' if value else 'empty'}; {cause}")
+
+    def has(self, column: str) -> bool:
+        return bool(cell_text(self.cells.get(column)))
+
+    def text(self, column: str) -> str:
+        if not self.has(column) or isinstance(self.cells[column], list | dict):
+            self.refuse(column, "every row needs one")
+        return cell_text(self.cells[column])
+
+    def object_id(self, column: str) -> str:
+        return str(parse_ids([self.text(column)])[0])
+
+    def choice(self, column: str, meanings: Mapping[str, Any]) -> Any:
+        """What the cell's word means, whatever its letter case. None if the cell is empty or the column absent."""
+        if not self.has(column):
+            return None
+        if (word := self.text(column).lower()) not in meanings:
+            self.refuse(column, f"expected one of {', '.join(meanings)}")
+        return meanings[word]
+
+    def flag(self, column: str) -> bool | None:
+        return self.choice(column, FLAGS)
+
+    def items(self, column: str) -> list[str]:
+        """The entries of a cell such as `['desk', 'lamp']` or `[3, 7]`."""
+        value = self.cells[column]
+        if isinstance(value, str):
+            value = _parse_list(value)
+        if not isinstance(value, list):
+            self.refuse(column, "expected a list in square brackets")
+        return [cell_text(item) for item in value]
+
+
+def read_rows(path: Path, more_columns: Sequence[str] = (), aliases: Mapping[str, str] | None = None) -> list[TableRow]:
+    table = read_table(path, [*BASIC_COLUMNS, *more_columns], aliases)
+    columns = list(table.columns)
+    return [
+        TableRow(f"{path}, {table.index.name} {number}", dict(zip(columns, cells, strict=True)))
+        for number, cells in zip(table.index, table.to_numpy().tolist(), strict=True)
+    ]
+
+
+def _parse_list(text: str) -> Any:
+    try:
+        # Nearly every cell differs from JSON only in its quotes, and JSON parses ten times as fast.
+        return ast.literal_eval(text) if '"' in text or "\\" in text else json.loads(text.replace("'", '"'))
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return None

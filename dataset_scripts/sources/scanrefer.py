@@ -1,0 +1,113 @@
+"""ScanRefer's JSON, with ScanEnts3D's phrase-to-object labels where the file has them."""
+
+import json
+import zipfile
+import zlib
+from collections import defaultdict
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from dataset_scripts.chain import NO_SPAN, Span
+from dataset_scripts.sources.annotation import Annotation, GivenAnchor
+from modeling_cot3dref.errors import InputError
+from modeling_cot3dref.scene import normalize_label
+from modeling_cot3dref.table_reading import read_table
+
+# ScanRefer's 18 classes are these NYU40 classes and one for all the others.
+BENCHMARK_CLASSES = {
+    *("cabinet", "bed", "chair", "sofa", "table", "door", "window", "bookshelf", "picture", "counter", "desk"),
+    *("curtain", "refrigerator", "shower curtain", "toilet", "sink", "bathtub"),
+}
+
+
+def read_scanrefer(path: Path) -> list[Annotation]:
+    """A JSON file, or a zip of them."""
+    if path.suffix.lower() != ".zip":
+        return _read_json(str(path), path.read_bytes())
+    try:
+        with zipfile.ZipFile(path) as archive:
+            names = sorted(name for name in archive.namelist() if name.endswith(".json") and "__MACOSX" not in name)
+            return [row for name in names for row in _read_json(f"{path}/{name}", archive.read(name))]
+    except (zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(f"{path}: is not a whole zip file ({error})") from error
+
+
+def mark_unique(files: list[list[Annotation]], label_table: Path) -> list[list[Annotation]]:
+    """Set `is_unique`: the target is the only *described* object of its scan in its class, of the 18."""
+    table = read_table(label_table, ["raw_category", "nyu40class"])
+    classes = {
+        normalize_label(label): nyu40
+        for label, nyu40 in zip(table["raw_category"], table["nyu40class"], strict=True)
+        if nyu40 in BENCHMARK_CLASSES
+    }
+
+    def group(row: Annotation) -> tuple[str, str | None]:
+        return row.scan_id, classes.get(row.target_label or "")
+
+    described = defaultdict(set)
+    for row in chain.from_iterable(files):
+        described[group(row)].add(row.target_id)
+    return [[replace(row, is_unique=len(described[group(row)]) == 1) for row in file] for file in files]
+
+
+def _read_json(name: str, content: bytes) -> list[Annotation]:
+    try:
+        entries = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name}: is not JSON ({error})") from error
+    if not isinstance(entries, list):
+        raise InputError(f"{name}: must hold a list of descriptions")
+    return [_read_entry(f"{name}, entry {number}", entry) for number, entry in enumerate(entries, 1)]
+
+
+def _read_entry(place: str, entry: dict[str, Any]) -> Annotation:
+    try:
+        annotation = Annotation(
+            place=place,
+            scan_id=entry["scene_id"].strip(),
+            target_id=str(entry["object_id"]),
+            utterance=entry["description"],
+            target_label=normalize_label(entry["object_name"]),
+            key=f"{entry['scene_id']}-{entry['object_id']}-{entry['ann_id']}",
+        )
+        blank = not annotation.utterance.strip()
+        if "entities" in entry:
+            annotation = _with_entities(annotation, entry["token"], entry["entities"])
+    except KeyError as error:
+        raise InputError(f"{place}: has no {error.args[0]}") from error
+    except (TypeError, ValueError, AttributeError, IndexError) as error:
+        raise InputError(f"{place}: is not in ScanRefer's format ({error})") from error
+    if blank:
+        raise InputError(f"{place}: the description is empty")
+    return annotation
+
+
+def _with_entities(annotation: Annotation, tokens: list[str], entities: list[Any]) -> Annotation:
+    """An anchor is a distinct set of objects that neither holds the target nor stands for the whole room."""
+    token_spans = _find_tokens(annotation.utterance, tokens)
+    first_mentions: dict[frozenset[str], Span] = {}
+    for positions, objects in sorted(entities):
+        labels = dict(name.split("_", 1) for name in objects)
+        if labels and positions and not {"floor", "wall"} <= set(labels.values()):
+            span = token_spans[min(positions)][0], token_spans[max(positions)][1]
+            first_mentions.setdefault(frozenset(labels), span if min(span) >= 0 else NO_SPAN)
+    # "The chair by the desk under the window" is resolved from its end.
+    anchors = tuple(
+        GivenAnchor(span, tuple(sorted(ids)))
+        for ids, span in reversed(first_mentions.items())
+        if annotation.target_id not in ids
+    )
+    target_span = next((span for ids, span in first_mentions.items() if ids == {annotation.target_id}), NO_SPAN)
+    return replace(annotation, anchors=anchors, target_span=target_span)
+
+
+def _find_tokens(text: str, tokens: list[str]) -> list[Span]:
+    spans, end, lowered = [], 0, text.lower()
+    for token in tokens:
+        start = lowered.find(token.lower(), end)
+        if start >= 0:
+            end = start + len(token)
+        spans.append((start, end) if start >= 0 else NO_SPAN)
+    return spans

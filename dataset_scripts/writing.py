@@ -1,0 +1,82 @@
+"""Write scans and their rows as a Hub dataset: Parquet shards, a manifest and a card."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from dataset_scripts.card import write_card
+from dataset_scripts.manifest import SPLITS, Manifest
+from dataset_scripts.rows import Row, rows_to_table
+from dataset_scripts.scene_storage import SCENE_SCHEMA
+from modeling_cot3dref.errors import InputError
+
+SCANS_PER_SHARD = 200  # About 500 MB of ScanNet.
+
+
+@dataclass(frozen=True)
+class BuiltScan:
+    """One scan, ready to store: the output of `scene_to_record`, and its sentences by split."""
+
+    record: dict[str, Any]
+    rows: dict[str, list[Row]]
+
+
+def write_dataset(folder: Path, manifest: Manifest, scans: Iterable[BuiltScan]) -> Manifest:
+    """Fill the empty `folder`, holding one scan's points at a time. Returns `manifest` with files and counts."""
+    rows: dict[str, list[Row]] = {split: [] for split in SPLITS}
+    integer_ids = []
+
+    def records() -> Iterator[dict[str, Any]]:
+        for scan in scans:
+            integer_ids.append(scan.record["integer_ids"])
+            for split, scan_rows in scan.rows.items():
+                rows[split] += scan_rows
+            yield scan.record
+
+    scene_files = _write_scenes(folder, records())
+    rows = {split: split_rows for split, split_rows in rows.items() if split_rows}
+    if not rows:
+        raise InputError("no sentence is left to write")
+    (folder / "data").mkdir()
+    row_files = {}
+    for split, split_rows in rows.items():
+        pq.write_table(rows_to_table(split_rows, all(integer_ids)), folder / "data" / split)
+        row_files[split] = _name_by_content(folder / "data" / split)
+    manifest = replace(
+        manifest,
+        row_files=row_files,
+        row_counts={split: len(split_rows) for split, split_rows in rows.items()},
+        scene_files=scene_files,
+        scene_count=len(integer_ids),
+        added=dict(Counter(row.augmentation for row in rows.get("train", ()) if row.augmentation)),
+    )
+    manifest.save(folder)
+    write_card(folder, manifest)
+    return manifest
+
+
+def _write_scenes(folder: Path, records: Iterator[dict[str, Any]]) -> list[str]:
+    (folder / "scenes").mkdir()
+    files = []
+    for number, first in enumerate(records):
+        path = folder / "scenes" / f"{number:05}"
+        with pq.ParquetWriter(path, SCENE_SCHEMA, use_dictionary=False, write_statistics=False) as writer:
+            for record in chain([first], islice(records, SCANS_PER_SHARD - 1)):
+                writer.write_table(pa.Table.from_pylist([record], SCENE_SCHEMA))
+        files.append(_name_by_content(path))
+    return files
+
+
+def _name_by_content(path: Path) -> str:
+    """`load_dataset` keys its cache on the file names in the card, so a rebuilt shard must have a new name."""
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    renamed = path.rename(path.with_name(f"{path.name}-{digest}.parquet"))
+    return f"{path.parent.name}/{renamed.name}"
