@@ -6,8 +6,10 @@ import numpy as np
 
 from .errors import InputError
 from .scene import Scene
+from .scene_plausibility import evident_scale, evident_up
 
 METRES_PER_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
+UNIT_NAMES = {"mm": "millimetres", "cm": "centimetres", "in": "inches", "ft": "feet"}
 # Rotations, never mirror images, so that left stays left.
 TO_Z_UP = {
     "z": np.eye(3),
@@ -45,3 +47,18 @@ class Frame:
 
     def check(self, scene: Scene, usual_up: str, source: str) -> None:
         """Refuses a converted scene that contradicts what was assumed."""
+        if self.units is None and (scale := evident_scale(scene)) is not None:
+            if scale < 1:
+                raise InputError(f"{source}: the objects are {1 / scale:,.0f} times too small; rescale them to metres")
+            unit = min(UNIT_NAMES, key=lambda unit: abs(np.log(scale * METRES_PER_UNIT[unit])))
+            raise InputError(
+                f"{source}: the objects are too large for metres and look like {UNIT_NAMES[unit]}; "
+                f"pass --units {unit}, or --units m if they are metres"
+            )
+        rotations = {up: rotation @ TO_Z_UP[usual_up].T for up, rotation in TO_Z_UP.items()}
+        if self.up is None and (up := evident_up(scene, rotations, usual_up)):
+            fault = "is upside down" if up[-1] == usual_up else "lies on its side"
+            raise InputError(
+                f"{source}: with {usual_up} up the room {fault}, and {up} looks like up; "
+                f"pass --up={up}, or --up={usual_up} if it is upright"
+            )

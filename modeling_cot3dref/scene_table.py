@@ -11,7 +11,7 @@ from .errors import InputError
 from .limits import LARGEST_COORDINATE, MAX_OBJECTS, check_limit
 from .scene import Scene
 from .table_cells import Cells, cell_text, colors_in_bytes, parse_ids
-from .table_reading import Columns, read_table, table_from_records
+from .table_reading import Columns, read_table, table_from_records, unwrap_records
 
 CENTRE, SIZE, RGB = ("cx", "cy", "cz"), ("sx", "sy", "sz"), ("r", "g", "b")
 LOWER, UPPER = ("xmin", "ymin", "zmin"), ("xmax", "ymax", "zmax")
@@ -51,6 +51,8 @@ def read_object_table(path: Path) -> Cells:
 def object_table_in_memory(data: pd.DataFrame | Mapping[str, Any] | Sequence[Mapping[str, Any]]) -> Cells:
     """From a DataFrame, a dict of columns or a list of dicts. Rows count from 0."""
     columns = Columns("the object table", ["label"], ALIASES)
+    if isinstance(data, dict) and columns.missing(data):
+        data = unwrap_records(data, columns) or data
     if isinstance(data, Sequence):
         return Cells(table_from_records(data, pd.RangeIndex(len(data), name="row"), columns), columns.source)
     if isinstance(data, pd.DataFrame):

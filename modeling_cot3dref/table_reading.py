@@ -179,13 +179,13 @@ def _json_values(text: str, source: str) -> Iterator[tuple[int, Any]]:
 
 def _read_json(text: str, columns: Columns) -> pd.DataFrame:
     lines, values = zip(*_json_values(text, columns.source), strict=True)
-    records = _unwrap_records(values[0], columns) if len(values) == 1 else None
+    records = unwrap_records(values[0], columns) if len(values) == 1 else None
     if records is None:
         return table_from_records(values, pd.Index(lines, name="line"), columns)
     return table_from_records(records, pd.RangeIndex(1, len(records) + 1, name="record"), columns)
 
 
-def _unwrap_records(document: Any, columns: Columns) -> list[Any] | None:
+def unwrap_records(document: Any, columns: Columns) -> list[Any] | None:
     """The rows of `[row, ...]`, `{"objects": [row, ...]}` or `{column: [...], ...}`; None if it is itself one row."""
     if not isinstance(document, dict):
         return document if isinstance(document, list) else None
