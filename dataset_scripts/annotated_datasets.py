@@ -1,6 +1,5 @@
 """Build a dataset from annotation files: Nr3D, Sr3D, ScanRefer or a user's own sentences."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from dataset_scripts.atomic_folder import atomic_folder
 from dataset_scripts.manifest import Manifest
 from dataset_scripts.parallel import map_scans
-from dataset_scripts.row_making import RowMaker, RowOptions
+from dataset_scripts.row_making import RowMaker
 from dataset_scripts.scene_storage import scene_to_record
 from dataset_scripts.selection import Selected, select_rows
 from dataset_scripts.sources.annotation import Annotation
@@ -38,7 +37,7 @@ def build_annotated(
     annotations: Sequence[Path],
     scenes: Mapping[str, Scene],
     out: Path,
-    options: RowOptions,
+    maker: RowMaker,
     *,
     splits: Path | None = None,
     classes: Path | None = None,
@@ -52,14 +51,14 @@ def build_annotated(
     `classes`, ScanNet's label table.
     """
     with atomic_folder(out, "dataset", overwrite) as folder:
-        files = [_read_file(name, path, options.anchors) for path in annotations]
+        files = [_read_file(name, path, maker.anchors) for path in annotations]
         if classes:
             files = mark_unique(files, classes)
         scan_ids = {row.scan_id for file in files for row in file}
         scan_splits = read_splits(splits) if splits else hold_out_validation(filter(scenes.__contains__, scan_ids))
         selection = select_rows(name, files, scan_splits, scenes, skip_missing_scans)
-        scans = map_scans(_ScanBuilder(scenes, RowMaker(name, options)), list(selection.by_scan.items()), workers)
-        manifest = Manifest(name, options.anchors, dropped=selection.dropped, options=options.describe())
+        scans = map_scans(_ScanBuilder(name, scenes, maker), list(selection.by_scan.items()), workers)
+        manifest = Manifest(name, maker.anchors, dropped=selection.dropped, options=maker.settings)
         return write_dataset(folder, manifest, _checking_labels(scans, selection.by_scan))
 
 
@@ -74,16 +73,14 @@ def _read_file(name: str, path: Path, anchors: str) -> list[Annotation]:
 
 @dataclass(frozen=True)
 class _ScanBuilder:
+    name: str
     scenes: Mapping[str, Scene]
     maker: RowMaker
 
     def __call__(self, task: ScanTask) -> BuiltScan:
         scan_id, selected = task
-        scene, rows = self.scenes[scan_id], defaultdict(list)
-        for item in selected:
-            rows[item.split].append(self.maker.make(item.id, item.annotation, scene))
-        rows["train"] += self.maker.augment(rows["train"], scene)
-        return BuiltScan(scene_to_record(scan_id, scene), rows)
+        scene = self.scenes[scan_id]
+        return BuiltScan(scene_to_record(scan_id, scene), self.maker.make(self.name, selected, scene))
 
 
 def _checking_labels(scans: Iterable[BuiltScan], by_scan: Mapping[str, list[Selected]]) -> Iterator[BuiltScan]:

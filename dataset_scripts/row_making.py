@@ -1,52 +1,73 @@
-"""Give each annotated sentence its chain, and make more train rows from it on request."""
+"""Give each annotated sentence of a scan its chain, and make more train rows from it on request."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 
 from dataset_scripts.chain import Chain
 from dataset_scripts.given_chains import given_chain, target_only_chain
+from dataset_scripts.pseudo_labels.labeller import MAX_CHARACTERS, PseudoLabeller
 from dataset_scripts.rows import Row
+from dataset_scripts.selection import Selected
 from dataset_scripts.sources.annotation import Annotation
 from modeling_cot3dref.errors import InputError
+from modeling_cot3dref.limits import check_limit
 from modeling_cot3dref.scene import Scene
 
-
-@dataclass(frozen=True)
-class RowOptions:
-    anchors: str = "pseudo"
-
-    def describe(self):
-        return {}
+# A scan's train rows -> more of them.
+Augmenter = Callable[[Sequence[Row], Scene], list[Row]]
 
 
 @dataclass(frozen=True)
 class RowMaker:
-    dataset: str
-    options: RowOptions
+    """
+    Attributes:
+        anchors: Where chains come from: pseudo (the `labeller`), given or none.
+        settings: What the card says of the labeller and the augmenters.
+    """
 
-    def make(self, row_id: str, annotation: Annotation, scene: Scene) -> Row:
-        try:
-            position = scene.index_of(annotation.target_id)
-            chain = self._chain(annotation, scene)
-        except InputError as error:
-            raise InputError(f"{annotation.place}: {error}") from None
+    anchors: str = "pseudo"
+    labeller: PseudoLabeller = field(default_factory=PseudoLabeller)
+    augmenters: Sequence[Augmenter] = ()
+    settings: dict[str, str | int | bool] = field(default_factory=dict)
+
+    def make(self, dataset: str, selected: Sequence[Selected], scene: Scene) -> dict[str, list[Row]]:
+        """The rows of one scan, by split."""
+        annotations = [item.annotation for item in selected]
+        for annotation in annotations:
+            check_limit(len(annotation.utterance), MAX_CHARACTERS, "characters", annotation.place)
+            if annotation.target_id not in scene:
+                place, target_id = annotation.place, annotation.target_id
+                raise InputError(f"{place}: {annotation.scan_id} has no object with id {target_id!r:.40}")
+        rows = defaultdict(list)
+        for item, chain in zip(selected, self._chains(annotations, scene), strict=True):
+            rows[item.split].append(self._row(dataset, item, chain, scene))
+        if train := rows.get("train"):
+            train += [row for augment in self.augmenters for row in augment(train, scene)]
+        return rows
+
+    def _chains(self, annotations: Sequence[Annotation], scene: Scene) -> list[Chain]:
+        if self.anchors == "pseudo":
+            texts, targets = [row.utterance for row in annotations], [row.target_id for row in annotations]
+            return self.labeller.label_many(texts, scene, targets)
+        chain_of = {"given": given_chain, "none": target_only_chain}[self.anchors]
+        return [chain_of(annotation, scene) for annotation in annotations]
+
+    def _row(self, dataset: str, item: Selected, chain: Chain, scene: Scene) -> Row:
+        annotation = item.annotation
+        position = scene.index_of(annotation.target_id)
         return Row(
-            id=row_id,
-            dataset=self.dataset,
+            id=item.id,
+            dataset=dataset,
             scan_id=annotation.scan_id,
             utterance=annotation.utterance,
             target_id=scene.object_ids[position],
             target_label=scene.labels[position],
             chain=chain,
-            chain_source=self.options.anchors,
+            chain_source=self.anchors,
             is_easy=annotation.is_easy,
             is_view_dependent=annotation.is_view_dependent,
             is_unique=annotation.is_unique,
             correct_guess=annotation.correct_guess,
             reference_type=annotation.reference_type,
         )
-
-    def augment(self, rows, scene):
-        return []
-
-    def _chain(self, annotation: Annotation, scene: Scene) -> Chain:
-        return (given_chain if self.options.anchors == "given" else target_only_chain)(annotation, scene)

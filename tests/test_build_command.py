@@ -10,7 +10,7 @@ from dataset_scripts.chain import Chain
 from dataset_scripts.loading import available_splits, load_manifest, load_rows, open_scenes
 from modeling_cot3dref.errors import InputError
 
-OBJECTS = [("chair", 0, 0), ("chair", 4, 0), ("piano", -1, 0), ("end table", 1, 0), ("lamp", 4, 3), ("lamp", 0, 2)]
+OBJECTS = [("chair", 0, 0), ("chair", 4, 0), ("piano", -1, 0), ("end table", 1, 0), ("lamp", 4, 1), ("lamp", 0, 2)]
 # Twelve train rooms, of which the first and the eleventh validate, and one test room.
 TRAIN_SCANS = [f"scene90{room:02}_00" for room in range(12)] + ["scene9000_01"]
 VALIDATION, TRAIN, TEST = "scene9000_00", "scene9001_00", "scene9050_00"
@@ -108,6 +108,12 @@ def test_between_has_spans_a_relation_and_both_orders(shop):
         "relations": [{"subject": 2, "name": "between", "objects": [0, 1]}],
         "other_orders": [[1, 0]],
     }
+
+
+def test_nr3d_is_pseudo_labelled_by_default(shop):
+    assert shop.build("nr3d", [nr3d(TRAIN, "The chair near the lamp.", target=1)], anchors=None) == 0
+    (row,) = load_rows(shop.out, "train")
+    assert (row["path"], row["anchor_ids"], row["chain_source"]) == (["lamp", "chair"], [4], "pseudo")
 
 
 def test_scanrefer_keeps_long_rows_and_puts_the_nearest_candidate_first(shop):

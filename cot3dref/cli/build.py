@@ -11,6 +11,7 @@ from cot3dref.arguments import existing_path, positive_int
 
 if TYPE_CHECKING:
     from dataset_scripts.manifest import Manifest
+    from dataset_scripts.row_making import RowMaker
     from modeling_cot3dref.scene import Scene
 
 ANNOTATED_SOURCES = {
@@ -54,6 +55,8 @@ def _add_shared_arguments(parser: argparse.ArgumentParser, needs_scenes: bool, n
         help="object tables, scans or folders of scans",
     )
     add("--splits", type=existing_path, required=needs_splits, help="folder with [scannetv2_]train.txt and val.txt")
+    add("--up", metavar="AXIS", help="the scenes' up axis: z (the default), y, x, or for example --up=-z")
+    add("--units", help="the scenes' unit of length: m (the default), cm, mm, in or ft")
     add("--out", type=Path, required=True, help="folder to write")
     add("--skip-missing-scans", action="store_true", help="leave out scans that --scenes or --splits lacks")
     add("--overwrite", action="store_true", help="replace --out even if it holds other files")
@@ -72,6 +75,8 @@ def _add_annotated_arguments(parser: argparse.ArgumentParser, name: str) -> None
         default="given" if name == "sr3d" else "pseudo",
         help="the pseudo-labeller's, the source's own, or none (default: %(default)s)",
     )
+    localizers = ["joint", "algorithm1", "nearest"]
+    add("--localizer", choices=localizers, default="joint", help="algorithm1 is the paper's (default: joint)")
     if name == "scanrefer":
         add("--classes", type=existing_path, help=f"{LABEL_TABLE}, for is_unique (default: in or beside --splits)")
     parser.set_defaults(build=_build_annotated)
@@ -94,20 +99,27 @@ def _whole_number(text: str) -> int:
 
 def _build_annotated(args: argparse.Namespace) -> "Manifest":
     from dataset_scripts.annotated_datasets import build_annotated
-    from dataset_scripts.row_making import RowOptions
 
     return build_annotated(
         args.source,
         args.annotations,
-        _named_scenes(args.scenes),
+        _scenes(args),
         args.out,
-        RowOptions(args.anchors),
+        _row_maker(args),
         splits=args.splits,
         classes=_label_table(args) if args.source == "scanrefer" else None,
         skip_missing_scans=args.skip_missing_scans,
         overwrite=args.overwrite,
         workers=args.workers,
     )
+
+
+def _row_maker(args: argparse.Namespace) -> "RowMaker":
+    from dataset_scripts.pseudo_labels import PseudoLabeller
+    from dataset_scripts.row_making import RowMaker
+
+    settings = {"localizer": args.localizer} if args.anchors == "pseudo" else {}
+    return RowMaker(args.anchors, PseudoLabeller(args.localizer), settings=settings)
 
 
 def _label_table(args: argparse.Namespace) -> Path | None:
@@ -131,10 +143,10 @@ def _build_rooms(args: argparse.Namespace) -> "Manifest":
     if args.rooms or args.points_per_object is not None:
         raise InputError("--rooms and --points-per-object describe generated rooms, so they do not go with --scenes")
     shared |= {"splits": args.splits, "skip_missing_scans": args.skip_missing_scans}
-    return build_over_scenes(args.out, _named_scenes(args.scenes), args.sentences_per_room, **shared)
+    return build_over_scenes(args.out, _scenes(args), args.sentences_per_room, **shared)
 
 
-def _named_scenes(paths: list[Path]) -> "Mapping[str, Scene]":
+def _scenes(args: argparse.Namespace) -> "Mapping[str, Scene]":
     from modeling_cot3dref.scene_loading import load_scenes
 
-    return load_scenes(paths[0] if len(paths) == 1 else paths)
+    return load_scenes(args.scenes, up=args.up, units=args.units)
