@@ -1,5 +1,6 @@
 """Write a whole folder or nothing, and never replace files that somebody else put there."""
 
+import errno
 import hashlib
 import json
 import os
@@ -14,6 +15,7 @@ from modeling_cot3dref.errors import InputError
 
 RECEIPT = ".cot3dref.json"  # Lists what we wrote, to tell it from what the user added later.
 CARD = "README.md"  # The one file of ours that people edit.
+OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 LITTER = {"__pycache__", ".DS_Store", "Thumbs.db"}
 
 
@@ -45,6 +47,10 @@ def atomic_folder(path: str | Path, kind: str, overwrite: bool = False) -> Itera
             if target.exists():
                 target.rename(old)
             new.rename(target)
+        except OSError as error:
+            if error.errno in OUT_OF_ROOM:
+                raise OSError(error.errno, f"{os.strerror(error.errno)}; nothing was changed", str(path)) from error
+            raise
         finally:
             _roll_back(target, new, old)
             shutil.rmtree(workshop, ignore_errors=True)

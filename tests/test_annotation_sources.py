@@ -63,6 +63,7 @@ def test_a_spreadsheet_copy_reads_the_same(tmp_path):
     clean = read_nr3d(saved(tmp_path, NR3D))
     header, rest = NR3D.split("\n", 1)
     rest = rest.replace("True", "TRUE").replace("False", "FALSE").replace(",4,", ",4.0,")
+    rest = rest.replace("Left sofa.", "Left\xa0sofa.")
     messy = read_nr3d(saved(tmp_path, f"\ufeffMy export\n\n{header.upper()}\n{rest}\n,,,\n"))
     assert [vars(row) | {"place": ""} for row in messy] == [vars(row) | {"place": ""} for row in clean]
 

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,6 +32,9 @@ class TableRow:
         if not self.has(column) or isinstance(self.cells[column], list | dict):
             self.refuse(column, "every row needs one")
         return cell_text(self.cells[column])
+
+    def utterance(self) -> str:
+        return unicodedata.normalize("NFC", self.text("utterance")).replace("\N{NO-BREAK SPACE}", " ")
 
     def object_id(self, column: str) -> str:
         return str(parse_ids([self.text(column)])[0])

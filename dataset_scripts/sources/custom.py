@@ -24,7 +24,7 @@ def read_custom(path: Path) -> list[Annotation]:
             place=row.place,
             scan_id=row.text("scan_id"),
             target_id=row.object_id("target_id"),
-            utterance=row.text("utterance"),
+            utterance=row.utterance(),
             split=row.choice("split", SPLIT_NAMES),
         )
         for row in rows

@@ -47,7 +47,7 @@ def _read_row(row: TableRow, dataset: str) -> Annotation:
         place=row.place,
         scan_id=row.text("scan_id"),
         target_id=row.object_id("target_id"),
-        utterance=row.text("utterance"),
+        utterance=row.utterance(),
         target_label=normalize_label(row.text("instance_type")),
         filtered=filtered,
         train_only=train_only,
