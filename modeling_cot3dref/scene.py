@@ -1,6 +1,7 @@
 """A room as a list of objects, with their points where a scan supplied them."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,7 +15,7 @@ ObjectId = int | str
 
 def normalize_label(label: str) -> str:
     """`Office_Chair`, `OfficeChair` and `office chair` are one label."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", label)
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", unicodedata.normalize("NFKC", label).strip().rstrip("."))
     return " ".join(spaced.replace("_", " ").lower().split())
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .errors import InputError
+from .limits import MAX_OBJECTS, check_limit
 from .scene import Scene
 from .scene_cloud import join_points
 from .scene_frame import Frame
@@ -82,6 +83,9 @@ class SceneCatalog(Mapping[str, Scene]):
         if len(scenes) > 1 and [scene.points is not None for scene in scenes] != [False, True]:
             raise InputError(f"{sources}: each gives {scan_id!r}; a scan can have one table and one point cloud")
         scene = join_points(scenes[0], scenes[1], sources) if len(scenes) > 1 else scenes[0]
+        if not len(scene):
+            raise InputError(f"{sources}: there are no objects")
+        check_limit(len(scene), MAX_OBJECTS, "objects", sources)
         if np.isnan(scene.boxes).any():
             raise InputError(
                 f"{sources}: no boxes; add the columns cx, cy, cz, sx, sy, sz (or xmin ... zmax), "

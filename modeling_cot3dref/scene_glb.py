@@ -22,7 +22,9 @@ MAX_NODES = 20 * MAX_OBJECTS
 COMPRESSIONS = {"KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression"}
 _HEADER = struct.Struct("<4sIII4s")  # magic, version, file length, and the JSON chunk's length and type
 _COPY_NUMBER = re.compile(r"[\s_.#(-]*\d+\)?$")
-_EXPORTERS_NAMES = frozenset({"", "geometry", "mesh", "node", "primitive", "root", "scene", "world"})
+_EXPORTERS_NAMES = frozenset(
+    {"", "geometry", "mesh", "node", "object", "primitive", "root", "rootnode", "scene", "world"}
+)
 
 
 def read_glb(path: Path, scan_id: str) -> Scene:
@@ -98,7 +100,7 @@ def _find_owners(document: dict[str, Any], path: Path) -> dict[int, int]:
         if "mesh" in nodes[index]:
             owners[index] = index if owner is None else owner
             for primitive in document["meshes"][nodes[index]["mesh"]]["primitives"]:
-                point_count += accessors[primitive["attributes"]["POSITION"]]["count"]
+                point_count += accessors[primitive["attributes"]["POSITION"]]["count"] + SURFACE_SAMPLES
                 check_limit(point_count, MAX_POINTS, "points", str(path))
     check_limit(sum(abs(accessor["count"]) for accessor in accessors), 10 * MAX_POINTS, "values", str(path))
     return owners

@@ -4,7 +4,6 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from operator import getitem
 from pathlib import Path
 from typing import Any
 
@@ -97,7 +96,7 @@ def _entries(source: Any, units: str | None) -> list[SceneEntry]:
     if _is_scene(source):
         source = {source.scan_id: source}
     if _is_scene_mapping(source):
-        return [SceneEntry(key, f"scene {key!r}", partial(getitem, source, key), usual_up=None) for key in source]
+        return [SceneEntry(key, key or "the scene", partial(source.__getitem__, key), usual_up=None) for key in source]
     if _is_path(source):
         if not os.fspath(source).strip() or "\0" in os.fspath(source):
             raise InputError(f"{source!r} is not the name of a scene file")

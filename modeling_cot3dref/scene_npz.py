@@ -65,7 +65,11 @@ def cloud_from_arrays(arrays: Mapping[str, Any], source: str) -> Cloud:
     xyz, rgb, instances = found["xyz"], found.get("rgb"), found.get("object_id")
     count = len(xyz) if xyz.ndim else 0
     check_limit(count, MAX_POINTS, "points", source)
-    shapes = {"xyz": [(count, 3), (count, 6)], "rgb": [(count, 3), (count, 4)], "object_id": [(count,), (count, 1)]}
+    shapes: dict[str, list[tuple[int, ...]]] = {
+        "xyz": [(count, 3), (count, 6)],
+        "rgb": [(count, 3), (count, 4)],
+        "object_id": [(count,), (count, 1)],
+    }
     for name in [name for name in shapes if name in found]:
         if found[name].shape not in shapes[name]:
             raise InputError(f"{source}: {name} has shape {found[name].shape}; expected {shapes[name][0]}")

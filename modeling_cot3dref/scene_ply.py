@@ -77,7 +77,9 @@ def _read_header(file: BinaryIO, path: Path) -> tuple[str, dict[str, _Element], 
     """The byte order (empty for text), the elements and the labels. Leaves `file` at the first row."""
     if file.readline(16).decode("utf-8-sig", "replace").strip().lower() != "ply":
         raise InputError(f"{path}: not a PLY file")
-    order, elements, labels = "", [], {}
+    order = ""
+    elements: list[_Element] = []
+    labels: dict[str, str] = {}
     for number, line in enumerate(iter(lambda: file.readline(max(MAX_HEADER_BYTES - file.tell(), 0)), b""), start=2):
         try:
             match line.decode(errors="replace").split():
@@ -108,7 +110,7 @@ def _read_header(file: BinaryIO, path: Path) -> tuple[str, dict[str, _Element], 
 def _number_type(name: str, order: str) -> np.dtype:
     if not name.isalnum() or (dtype := np.dtype(_OLD_TYPE_NAMES.get(name, name))).kind not in "iuf":
         raise ValueError(name)
-    return dtype.newbyteorder(order or "=")
+    return np.dtype(order + dtype.char)
 
 
 def _read_element(file: BinaryIO, element: _Element, order: str, size: int, path: Path) -> np.ndarray:

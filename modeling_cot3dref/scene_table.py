@@ -90,7 +90,7 @@ class ObjectTable:
         cells = _spread_vectors(cells)
         self.labels = _labels(cells)
         self.labels_only = cells.has("object_id") and not any(map(cells.has, CENTRE + SIZE + LOWER + UPPER))
-        self.boxes = np.full((len(self.labels), 6), np.nan) if self.labels_only else _boxes(cells, units == "mm")
+        self.boxes = np.full((len(self.labels), 6), np.nan) if self.labels_only else _boxes(cells, units)
         self.colors = _colors(cells)
         self.yaws = _yaws(cells)
         self.scores = _optional_numbers(cells, "score", default=1.0)
@@ -157,12 +157,12 @@ def _labels(cells: Cells) -> list[str]:
     return labels
 
 
-def _boxes(cells: Cells, may_be_thousands: bool) -> np.ndarray:
+def _boxes(cells: Cells, units: str | None) -> np.ndarray:
     columns = max(CENTRE + SIZE, LOWER + UPPER, key=lambda layout: sum(map(cells.has, layout)))
     if missing := [column for column in columns if not cells.has(column)]:
         layouts = f"{', '.join(CENTRE + SIZE)} or {', '.join(LOWER + UPPER)}"
         raise InputError(f"{cells.source}: no column named {', '.join(missing)}; a box needs {layouts}")
-    numbers = cells.numbers(columns, may_be_thousands=may_be_thousands)
+    numbers = cells.numbers(columns, thousands_marks=",." if units in ("mm", "cm") else ",")
     cells.refuse(~(np.abs(numbers) < LARGEST_COORDINATE), columns, "expected a finite number")
     first, second = numbers[:, :3], numbers[:, 3:]
     if columns == CENTRE + SIZE:

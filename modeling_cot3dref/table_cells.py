@@ -45,13 +45,13 @@ class Cells:
         self.refuse(np.array([not text for text in texts]), [column], "every row needs one")
         return texts
 
-    def numbers(self, columns: Sequence[str], *, may_be_thousands: bool = False) -> np.ndarray:
+    def numbers(self, columns: Sequence[str], *, thousands_marks: str = "") -> np.ndarray:
         """(rows, columns) float64, NaN where empty. The columns share one decimal mark, a point or a comma.
 
-        With `may_be_thousands`, 1.234 is as ambiguous as 1,234 always is, unless another cell settles it.
+        `thousands_marks` might also group digits here, so that 1,234 is ambiguous unless another cell settles it.
         """
         values = self.table[list(columns)].to_numpy(dtype=object)
-        if not may_be_thousands:
+        if "." not in thousands_marks:
             try:
                 return values.astype(np.float64)
             except (ValueError, TypeError, OverflowError):
@@ -60,7 +60,7 @@ class Cells:
         typed = [isinstance(value, str) for value in values.flat]
         self._check_decimal_marks([text * was_text for text, was_text in zip(texts, typed, strict=True)], columns)
         marked = [text for text, was_text in zip(texts, typed, strict=True) if was_text and re.search("[.,]", text)]
-        if marked and (may_be_thousands or "," in marked[0]) and all(map(_GROUPED_THOUSANDS.fullmatch, marked)):
+        if marked and set(thousands_marks) & set(marked[0]) and all(map(_GROUPED_THOUSANDS.fullmatch, marked)):
             cause = "that may be decimals or thousands: save without thousands separators, or with one more decimal"
             self.refuse(np.array([text == marked[0] for text in texts]), columns, cause)
         numbers = [_parse_number(text) for text in texts]

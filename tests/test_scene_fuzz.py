@@ -25,7 +25,7 @@ SAMPLES = {
 }
 KEYS = ["label", "scan_id", "id", "cx", "sz", "box", "center", "color", "r", "yaw", "xyz", "rgb", "object_id", "labels"]
 
-scraps = st.binary(max_size=3) | st.sampled_from(b'0 9 -1 nan 1e999 , ; " [ ] { } null \0'.split(b" ") + [b"\n", b" "])
+scraps = st.binary(max_size=3) | st.sampled_from(b'0 9 -1 nan 1e999 , ; " [ ] { } null \0'.split(b" ")) | st.just(b"\n")
 edits = st.lists(st.tuples(st.floats(0, 1), st.sampled_from([0, 1, 1, 2, 9, 9999]), scraps), min_size=1, max_size=3)
 values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3),

@@ -52,7 +52,7 @@ def test_named_nodes_become_objects_with_z_up(tmp_path):
 
 
 def test_unnamed_parts_belong_to_the_node_above(tmp_path):
-    parts = [{"mesh": 0}, {"name": "mesh_4", "mesh": 0, "translation": [1, 0, 0]}]
+    parts = [{"mesh": 0}, {"name": "Object_4", "mesh": 0, "translation": [1, 0, 0]}]
     scene = load(tmp_path, glb([{"name": "couch", "children": [2, 3], "translation": [0, 3, 0]}, CHAIR, *parts]))
     assert scene.labels == ("couch", "Chair")
     np.testing.assert_allclose(scene.boxes[0], [0.5, 0, 3, 2, 1, 1], atol=1e-9)
@@ -74,6 +74,14 @@ def test_a_room_exported_with_z_up_and_vertex_colours(tmp_path):
     scene = load_scene(tmp_path / "room.glb", up="z")
     assert scene.labels == room.labels
     np.testing.assert_allclose(np.hstack([scene.boxes, scene.colors]), np.hstack([room.boxes, room.colors]), atol=1e-3)
+
+
+def test_colour_comes_from_a_texture(tmp_path):
+    image = pytest.importorskip("PIL.Image").new("RGB", (2, 2), (0, 90, 200))
+    mesh = trimesh.creation.box()
+    mesh.visual = trimesh.visual.TextureVisuals(uv=np.full((8, 2), 0.5), image=image)
+    scene = load(tmp_path, trimesh.Scene({"chair": mesh, "desk": trimesh.creation.box()}).export(file_type="glb"))
+    np.testing.assert_allclose(scene.colors[scene.index_of("chair")], [0, 90, 200], atol=1e-3)
 
 
 FAULTS = [

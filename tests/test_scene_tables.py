@@ -7,6 +7,7 @@ import pytest
 
 from modeling_cot3dref.errors import InputError
 from modeling_cot3dref.limits import MAX_OBJECTS
+from modeling_cot3dref.scene import normalize_label
 from modeling_cot3dref.scene_loading import load_scene, load_scenes
 
 HEADER = "label,cx,cy,cz,sx,sy,sz"
@@ -83,6 +84,18 @@ def test_colours_in_either_range_and_unknown_ones(saved, red):
     np.testing.assert_allclose(colors, [[255, 0, 51], [np.nan] * 3])
 
 
+def test_only_lengths_can_be_mistaken_for_thousands(saved):
+    european = with_column("yaw", "1.571", "0").replace(",", ";").replace(".", ",")
+    assert load_scene(saved(european)).yaws.tolist() == [1.571, 0]
+    with pytest.raises(InputError, match="decimals or thousands"):
+        load_scene(saved(f"{HEADER}\nchair,1.500,0,0,500,500,900"), units="mm")
+
+
+@pytest.mark.parametrize("label", ["Office_Chair", "OfficeChair", "office\xa0chair.", "\uff4fffice chair"])
+def test_spellings_of_a_label_are_one_label(label):
+    assert normalize_label(label) == "office chair"
+
+
 def test_optional_columns(saved):
     scene = load_scene(saved(with_column("predicted_label,yaw_degrees,score", "stool,90,0.25", ",,")))
     assert scene.predicted_labels == ("stool", "object")
@@ -152,3 +165,10 @@ def test_two_tables_of_one_scan_are_ambiguous(saved):
 def test_things_that_are_no_scene(source, message):
     with pytest.raises(InputError, match=message):
         load_scene(source)
+
+
+def test_a_scene_is_passed_on_unless_it_is_empty():
+    scene = load_scene("example")
+    assert load_scene(scene) is scene
+    with pytest.raises(InputError, match="example: there are no objects"):
+        load_scene(scene.select([]))
