@@ -1,6 +1,5 @@
 """Build a dataset of generated sentences, over generated rooms or over the layouts of real ones."""
 
-import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -83,7 +82,7 @@ class _SentenceWriter:
         )
 
     def write(self, scan_id: str, scene: Scene, split: str) -> BuiltScan:
-        sentences = synthetic.generate_sentences(scene, self.count, zlib.crc32(f"{self.seed} {scan_id}".encode()))
+        sentences = synthetic.generate_sentences(scene, self.count, self.seed)
         rows = [
             Row(
                 id=f"generated-{self.seed}-{scan_id}-{number}",

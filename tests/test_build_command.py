@@ -1,5 +1,6 @@
 import csv
 import json
+from pathlib import Path
 
 import datasets
 import pytest
@@ -221,3 +222,40 @@ def test_a_newer_format_a_damaged_file_and_an_absent_split_are_named(shop):
     (shop.out / "cot3dref_dataset.json").write_text('{"format_version": 99}')
     with pytest.raises(InputError, match="format 99"):
         available_splits(shop.out)
+
+
+def test_sentences_over_given_rooms_stay_in_their_rooms_split(shop):
+    assert shop.run("rooms", "--sentences-per-room", 2) == 0
+    scans = {split: set(ids) for split, ids in shop.column("scan_id").items()}
+    held_out = {"scene9000_00", "scene9000_01", "scene9010_00"}
+    assert scans == {"train": set(TRAIN_SCANS) - held_out, "validation": held_out, "test": {TEST}}
+
+
+def test_sentences_over_scannet_rooms_need_the_split_lists(shop, capsys):
+    assert main(["build", "rooms", "--scenes", str(shop.scenes), "--out", str(shop.out)]) == 2
+    assert "pass --splits" in capsys.readouterr().err
+
+
+def test_generated_rooms_have_points_and_follow_the_seed(tmp_path):
+    def build(name, seed, workers):
+        options = f"--rooms 4 --sentences-per-room 3 --points-per-object 8 --seed {seed} --workers {workers}"
+        assert main(["build", "rooms", *options.split(), "--out", str(tmp_path / name)]) == 0
+        return load_manifest(tmp_path / name), open_scenes(tmp_path / name)
+
+    (manifest, scenes), (again, _), (_, other_scenes) = build("a", 0, 1), build("b", 0, 2), build("c", 1, 1)
+    assert manifest == again
+    assert manifest.row_counts == {"train": 6, "validation": 3, "test": 3}
+    assert not set(scenes) & set(other_scenes)
+    for row in load_rows(tmp_path / "a", "train"):
+        scene = scenes[row["scan_id"]]
+        assert len(scene.points) == 8 * len(scene)
+        assert scene.labels[scene.index_of(row["target_id"])] == row["path"][-1]
+
+
+def test_a_dataset_in_format_1_still_opens():
+    folder = Path(__file__).parent / "saved_formats" / "dataset_v1"
+    assert available_splits(folder) == ["train", "validation", "test"]
+    row = load_rows(folder, "test")[0]
+    chain, scene = Chain.from_columns(row), open_scenes(folder)[row["scan_id"]]
+    assert scene.labels[scene.index_of(row["target_id"])] == chain.target_name
+    assert scene.points.shape == (4 * len(scene), 6)
