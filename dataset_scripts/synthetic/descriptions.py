@@ -1,0 +1,215 @@
+"""Chooses what to say: clues that leave one object, and for each anchor of a repeated class, clues that leave it."""
+
+import random
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from .. import spatial_relations as spatial
+from . import clues_anchored, clues_own, clues_viewed
+from .clues import Clue
+from .color_names import COLOR_NAMES
+from .nouns import nouns_for
+from .room_facts import MOST_RIVALS, Group, Reference, RoomFacts
+
+Finder = Callable[[RoomFacts, Group], Iterator[Clue]]
+
+# How often each finder is tried: for the target, for an anchor, and for a remark that is true but not needed.
+# Those that seldom apply are tried more, so that the outcome is about as mixed as people's sentences are.
+FINDERS: dict[Finder, tuple[float, float, float]] = {
+    clues_anchored.closest: (7, 5, 0),
+    clues_anchored.farthest: (2.5, 1.2, 0),
+    clues_anchored.in_order_of_distance: (1.5, 0, 0),
+    clues_anchored.beside: (7, 5, 5),
+    clues_anchored.stacked: (14, 14, 8),
+    clues_anchored.negated: (2.2, 0.5, 0),
+    clues_anchored.counted: (7, 5, 1),
+    clues_anchored.between: (5, 1, 2),
+    clues_anchored.by_wall: (3, 0.5, 0.7),
+    clues_viewed.facing_them: (20, 4, 0),
+    clues_viewed.facing_anchor: (11, 0, 0),
+    clues_viewed.around_anchor: (7, 1.5, 4),
+    clues_own.size: (8, 6, 0),
+    clues_own.height: (10, 2, 0),
+    clues_own.color: (8, 10, 6),
+    clues_own.place: (5, 4, 2),
+    clues_own.company: (12, 2, 0),
+}
+FOR_TARGET, FOR_ANCHOR, FOR_REMARK = (
+    (list(FINDERS), [sum(weights[: end + 1]) for end in range(len(weights))])
+    for weights in zip(*FINDERS.values(), strict=True)
+)
+# Clues that count or compare the rivals: a further clue about the same object would change what they count.
+COUNTING = ("nth_", "middle", "at_end", "alone", "grouped")
+# Clues that only the closest or the connected members of the anchor's class bear out.
+RELATION_OF = {"at": "next_to", "count_around": "next_to", "count_on": "supporting"}
+NEAREST_MEMBER = frozenset({"closest", "against_wall", "on_wall", "on_floor"})
+
+MOST_ANCHORS = 4
+DEEPEST = 2
+TRIES = 6
+SECOND_CLUE_SHARE = 0.5
+REMARK_SHARE = 0.25
+ANCHOR_COLOR_SHARE = 0.2
+
+
+@dataclass(eq=False)
+class Mention:
+    """An object that the sentence names.
+
+    Attributes:
+        candidates: The objects that the words stand for, the best first.
+        rivals: Every object that the noun alone could mean.
+        statements: What is said about it: clues, each with the mentions of its anchors.
+        color: A colour word that is true of the candidates, and that the sentence could do without.
+        as_group: Whether it is spoken of in the plural.
+    """
+
+    noun: str
+    candidates: Group
+    rivals: Group
+    statements: list[tuple[Clue, list["Mention"]]] = field(default_factory=list)
+    color: str = ""
+    as_group: bool = False
+
+    def anchors(self) -> list["Mention"]:
+        """All the mentions that lead to this one, each after those that lead to it."""
+        steps = (step for _, anchors in self.statements for anchor in anchors for step in (*anchor.anchors(), anchor))
+        return list(dict.fromkeys(steps))
+
+
+class Describer:
+    """Describes the objects of one room."""
+
+    def __init__(self, room: RoomFacts, rng: random.Random) -> None:
+        self._room, self._rng = room, rng
+        self._found: dict[tuple[Finder, Group], list[Clue]] = {}
+
+    def describe(self, target: int) -> Mention | None:
+        """A description that fits the target and none of its rivals, or None if this attempt found none."""
+        mention = self._single_out(target, (target,))
+        if mention is None:
+            return None
+        if not mention.statements or self._rng.random() < REMARK_SHARE:
+            self._remark(mention)
+        if len(mention.rivals) == 1:
+            self._remark(mention)
+        anchors = mention.anchors()
+        named = [step.candidates[0] for step in (*anchors, mention)]
+        frames = sum(bool(clue.frame) for step in (*anchors, mention) for clue, _ in step.statements)
+        return mention if len(set(named)) == len(named) and len(anchors) <= MOST_ANCHORS and frames <= 1 else None
+
+    def _single_out(self, position: int, path: Group) -> Mention | None:
+        """`path` holds the objects from the target down to this one."""
+        noun = self._rng.choice(nouns_for(self._room.labels[position]))
+        rivals = self._room.covered_by(noun)
+        mention = Mention(noun, (position,), rivals)
+        if len(rivals) == 1:
+            return mention
+        if len(rivals) > MOST_RIVALS:
+            return None
+        is_target = len(path) == 1
+        for _ in range(TRIES):
+            may_narrow = is_target and len(rivals) > 2 and self._rng.random() < SECOND_CLUE_SHARE
+            first = self._choose(FOR_TARGET if is_target else FOR_ANCHOR, position, rivals, 4 if may_narrow else 1)
+            if first is None:
+                continue
+            clues = [first] if len(first.possible) == 1 else self._complete(first, position)
+            if clues and all(self._state(mention, clue, path) for clue in clues):
+                return mention
+            mention.statements.clear()
+        return None
+
+    def _complete(self, first: Clue, position: int) -> list[Clue]:
+        """`first` and a clue that picks the object from those that it leaves."""
+        for _ in range(TRIES):
+            second = self._choose(FOR_TARGET, position, first.possible, 1)
+            if second is None or second.name == first.name or (first.frame and second.frame):
+                continue
+            if first.sure == first.possible or not second.name.startswith(COUNTING):
+                return [first, second]
+        return []
+
+    def _clues(self, finders: tuple[list[Finder], list[float]], rivals: Group) -> list[Clue]:
+        finder = self._rng.choices(finders[0], cum_weights=finders[1])[0]
+        if (finder, rivals) not in self._found:
+            self._found[finder, rivals] = list(finder(self._room, rivals))
+        return self._found[finder, rivals]
+
+    def _pick(self, clues: list[Clue]) -> Clue | None:
+        """Clues of little weight are often passed over even when there is no better one."""
+        weights = [clue.weight for clue in clues]
+        return self._rng.choices(clues, weights)[0] if self._rng.random() < sum(weights) else None
+
+    def _choose(
+        self, finders: tuple[list[Finder], list[float]], position: int, rivals: Group, most_left: int
+    ) -> Clue | None:
+        most_left = min(most_left, len(rivals) - 1)
+        clues = self._clues(finders, rivals)
+        return self._pick([clue for clue in clues if len(clue.possible) <= most_left and position in clue.sure])
+
+    def _remark(self, mention: Mention) -> None:
+        """Adds something true that is not needed, as people do."""
+        said = [clue for clue, _ in mention.statements]
+        if len(said) > 1 or any(clue.name.startswith(COUNTING) for clue in said):
+            return
+        for _ in range(TRIES):
+            clue = self._pick([c for c in self._clues(FOR_REMARK, mention.rivals) if mention.candidates[0] in c.sure])
+            if clue is None or clue.name.endswith("est") or clue.name.startswith("most_"):
+                continue
+            if any(clue.name == old.name or (clue.anchors and clue.anchors == old.anchors) for old in said):
+                continue
+            if self._state(mention, clue, mention.candidates):
+                if self._rng.random() < 0.5:
+                    mention.statements.reverse()
+                return
+
+    def _state(self, mention: Mention, clue: Clue, path: Group) -> bool:
+        """Adds the clue to the mention, unless one of its anchors cannot be named."""
+        earlier = {
+            reference: anchor
+            for old, anchors in mention.statements
+            for reference, anchor in zip(old.anchors, anchors, strict=True)
+            if len(reference.members) == 1
+        }
+        anchors = []
+        for reference in clue.anchors:
+            anchor = earlier.get(reference) or self._name(reference, clue, path)
+            if anchor is None or anchor.candidates[0] in path:
+                return False
+            anchors.append(anchor)
+        mention.statements.append((clue, anchors))
+        return True
+
+    def _name(self, reference: Reference, clue: Clue, path: Group) -> Mention | None:
+        room, rng = self._room, self._rng
+        if reference.described:
+            position = reference.members[0]
+            return self._single_out(position, (*path, position)) if len(path) <= DEEPEST else None
+        candidates = self._bearing_out(clue, reference.members, path[-1])
+        label = room.labels[candidates[0]]
+        fitting = [noun for noun in nouns_for(label) if room.covered_by(noun) == reference.members]
+        is_structure = label in ("wall", "floor")
+        if not (fitting or is_structure):
+            return None
+        mention = Mention(rng.choice(fitting or [label]), candidates, reference.members)
+        if is_structure:
+            return mention
+        mention.as_group = len(candidates) > 1
+        if rng.random() < ANCHOR_COLOR_SHARE:
+            scores = room.color_scores[list(candidates)].min(0)
+            mention.color = COLOR_NAMES[scores.argmax()] if spatial.holds(scores.max()) else ""
+        return mention
+
+    def _bearing_out(self, clue: Clue, members: Group, subject: int) -> Group:
+        """The members of the anchor's class that make the clue true of the subject, the nearest first."""
+        if len(members) == 1:
+            return members
+        distances = self._room.distances[subject]
+        members = tuple(sorted(members, key=distances.__getitem__))
+        relation = RELATION_OF.get(clue.name, clue.name)
+        if relation in NEAREST_MEMBER:
+            return tuple(member for member in members if distances[member] <= distances[members[0]] + 0.1)
+        if relation in spatial.BINARY_RELATIONS and relation != "far":
+            scores = self._room.scores(relation)[0][subject]
+            return tuple(member for member in members if spatial.holds(scores[member]))
+        return members
