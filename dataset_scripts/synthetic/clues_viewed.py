@@ -14,6 +14,7 @@ from .room_facts import OFF_CENTRE, Group, Reference, RoomFacts
 
 # An order from left to right must survive the speaker turning this far, in radians.
 SWAY = 0.25
+SMALLEST_LANDMARK = 0.55
 SITTING_PLACES = ("couch", "bed", "toilet", "armchair", "sofa chair")
 
 View = tuple[str, tuple[Reference, ...], float]
@@ -71,13 +72,14 @@ def facing_anchor(room: RoomFacts, rivals: Group) -> Iterator[Clue]:
     distances = np.linalg.norm(room.centres - centre, axis=-1).tolist()
     spread = np.linalg.norm(room.boxes[rows, :2] - centre, axis=-1).max()
     carries_all = spatial.holds(room.scores("on")[1][rows]).all(0).tolist()
-    usable = (room.salience > 0.25) & ~room.includes(rivals)
+    large = room.over_members(np.minimum, room.boxes[:, 3:].max(-1)) > SMALLEST_LANDMARK
+    usable = (room.salience > 0.25) & large & ~room.includes(rivals)
     views: list[View] = []
     readings = []
     for column in np.flatnonzero(usable).tolist():
         reference, facing, distance = room.references[column], room.reference_facings[column], distances[column]
         label, single = room.labels[reference.members[0]], len(reference.members) == 1
-        weight = room.salience[column] * (0.3 if reference.described else 1)
+        weight = room.salience[column] * (0.1 if reference.described else 1)
         options = []
         if single and distance > spread + 0.8:
             options.append(("from", weight / 12, -towards[column], -towards[column]))

@@ -16,23 +16,23 @@ Finder = Callable[[RoomFacts, Group], Iterator[Clue]]
 # How often each finder is tried: for the target, for an anchor, and for a remark that is true but not needed.
 # Those that seldom apply are tried more, so that the outcome is about as mixed as people's sentences are.
 FINDERS: dict[Finder, tuple[float, float, float]] = {
-    clues_anchored.closest: (7, 5, 0),
+    clues_anchored.closest: (10, 5, 0),
     clues_anchored.farthest: (2.5, 1.2, 0),
     clues_anchored.in_order_of_distance: (1.5, 0, 0),
-    clues_anchored.beside: (7, 5, 5),
-    clues_anchored.stacked: (14, 14, 8),
-    clues_anchored.negated: (2.2, 0.5, 0),
+    clues_anchored.beside: (10, 5, 5),
+    clues_anchored.stacked: (20, 14, 8),
+    clues_anchored.negated: (3.5, 0.5, 0),
     clues_anchored.counted: (7, 5, 1),
-    clues_anchored.between: (5, 1, 2),
+    clues_anchored.between: (4, 1, 2),
     clues_anchored.by_wall: (3, 0.5, 0.7),
-    clues_viewed.facing_them: (20, 4, 0),
+    clues_viewed.facing_them: (22, 4, 0),
     clues_viewed.facing_anchor: (11, 0, 0),
-    clues_viewed.around_anchor: (7, 1.5, 4),
-    clues_own.size: (8, 6, 0),
-    clues_own.height: (10, 2, 0),
-    clues_own.color: (8, 10, 6),
-    clues_own.place: (5, 4, 2),
-    clues_own.company: (12, 2, 0),
+    clues_viewed.around_anchor: (7, 1.5, 2.5),
+    clues_own.size: (10, 6, 0),
+    clues_own.height: (16, 2, 0),
+    clues_own.color: (20, 10, 6),
+    clues_own.place: (10, 4, 2),
+    clues_own.company: (20, 2, 0),
 }
 FOR_TARGET, FOR_ANCHOR, FOR_REMARK = (
     (list(FINDERS), [sum(weights[: end + 1]) for end in range(len(weights))])
@@ -48,8 +48,9 @@ MOST_ANCHORS = 4
 DEEPEST = 2
 TRIES = 6
 SECOND_CLUE_SHARE = 0.5
-REMARK_SHARE = 0.25
+REMARK_SHARE = 0.2
 ANCHOR_COLOR_SHARE = 0.2
+WHOLE_CLASS_SHARE = 0.3  # "Closest to the windows" rather than "closest to the window".
 
 
 @dataclass(eq=False)
@@ -108,7 +109,7 @@ class Describer:
         if len(rivals) > MOST_RIVALS:
             return None
         is_target = len(path) == 1
-        for _ in range(TRIES):
+        for _ in range(TRIES if is_target else 2 * TRIES):
             may_narrow = is_target and len(rivals) > 2 and self._rng.random() < SECOND_CLUE_SHARE
             first = self._choose(FOR_TARGET if is_target else FOR_ANCHOR, position, rivals, 4 if may_narrow else 1)
             if first is None:
@@ -194,9 +195,11 @@ class Describer:
         mention = Mention(rng.choice(fitting or [label]), candidates, reference.members)
         if is_structure:
             return mention
-        mention.as_group = len(candidates) > 1
-        if rng.random() < ANCHOR_COLOR_SHARE:
-            scores = room.color_scores[list(candidates)].min(0)
+        if clue.name == "closest" and rng.random() < WHOLE_CLASS_SHARE:
+            mention.candidates = tuple(dict.fromkeys((*candidates, *reference.members)))
+        mention.as_group = len(mention.candidates) > 1
+        if rng.random() < ANCHOR_COLOR_SHARE and not mention.noun.startswith(COLOR_NAMES):
+            scores = room.color_scores[list(mention.candidates)].min(0)
             mention.color = COLOR_NAMES[scores.argmax()] if spatial.holds(scores.max()) else ""
         return mention
 

@@ -8,6 +8,9 @@ NAMELESS = frozenset({"", "object", "objects", "structure", "doorframe", "closet
 # What people find their way by.
 LANDMARKS = frozenset({"door", "window", "bed", "couch", "sink", "toilet", "whiteboard", "tv", "refrigerator"})
 
+# Endings of labels whose boxes often hang over other furniture, though nobody would say that they are on it.
+NEVER_CARRIED = ("chair", "stool", "table", "desk", "bed", "couch", "door", "window", "curtain", "cabinets", "toilet")
+
 SYNONYMS = {
     "armchair": ("chair", "arm chair", "chair", "lounge chair"),
     "backpack": ("back pack", "bag", "book bag"),
@@ -74,7 +77,7 @@ IRREGULAR_PLURALS = {"person": "people", "mouse": "mice", "clothing": "clothing"
 
 def is_plural(noun: str) -> bool:
     head = noun.partition(" of ")[0]
-    return head.endswith("s") and not head.endswith("ss")
+    return head.endswith("s") and not head.endswith(("ss", "us", "mos"))
 
 
 @cache

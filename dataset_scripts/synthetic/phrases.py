@@ -29,13 +29,13 @@ def _sided(side: str) -> dict[str, Phrases]:
             (
                 *[on_side] * 5,
                 f"{{=on the {side}/{{on|on|to|at}} the {{far|far|very|extreme}} {side}{{|| side| end}}}}",
-                f"{{=to the {side}{{|| of the other one}}/{{furthest|farthest|all the way|most}} {{to|on}} the {side}}}",
+                f"{{=to the {side}{{|| of the other one}}/{{furthest|farthest|all the way}} {{to|on}} the {side}}}",
                 f"{{=on the {side} side/{{{{first|1st}} {{from|on}} the|last on the|on the far}} {side}}}",
             ),
         ),
         f"{side}_half": Phrases((side,), (on_side,) * 3),
         f"nth_from_{side}": _after(
-            f"{{|the }}# from {{the|the|the|your}} {side}{{||| side| end}}",
+            f"{{|the }}# from {{the|the|the|your}} {side}{{|||| side}}",
             f"the # ONE {{from|from|counting from|starting from}} the {side}",
         ),
         f"{side}_of": _after(
@@ -74,7 +74,7 @@ PHRASES: dict[str, Phrases] = {
     "supporting": _after(
         "with [A] {on IT|on IT|on IT|on top|on top of IT|sitting on IT|resting on IT}",
         "with [A] on {IT|top}",
-        "{with|with|with|holding|supporting|under|underneath} [A]",
+        "{with|with|with|with|holding|supporting} [A]",
     ),
     "above": _after(
         "{||||directly |right |just |located |up }{above|above|above|over} [A]",

@@ -11,12 +11,13 @@ from modeling_cot3dref.scene import Scene, normalize_label
 
 from .. import spatial_relations as spatial
 from .color_names import color_scores
-from .nouns import LANDMARKS, NAMELESS, STRUCTURE, answers_to, nouns_for, plural
+from .nouns import LANDMARKS, NAMELESS, NEVER_CARRIED, STRUCTURE, answers_to, nouns_for, plural
 
 Group = tuple[int, ...]
 """Positions of objects in the scene, in rising order."""
 
 MOST_RIVALS = 16
+DESCRIBED_WEIGHT = 6.0  # Chains are what there is to learn, so anchors that need one are favoured.
 AGAINST_WALL = 0.35
 THICKEST_WALL = 0.6
 # Nearer than this to the room's centre, in metres, a thing has no side that everyone would face it from.
@@ -84,8 +85,12 @@ class RoomFacts:
                 pairs = spatial.VIEW_RELATIONS[relation](self.boxes[:, None], self.boxes, self.facings)
                 # Across the room it is still not false, but nobody would say it.
                 pairs = np.nan_to_num(np.minimum(pairs, np.maximum(self.scores("near")[0], 0.5)), nan=0.5)
+            elif relation == "supporting":
+                pairs = self.scores("on")[0].T
             else:
                 pairs = pairwise(spatial.BINARY_RELATIONS[relation], self.boxes)
+            if relation in ("on", "inside"):
+                pairs = np.minimum(pairs, [[0.5 if label.endswith(NEVER_CARRIED) else 1] for label in self.labels])
             np.fill_diagonal(pairs, 0)
             self._scores[relation] = pairs, self.over_members(np.maximum, pairs)
         return self._scores[relation]
@@ -151,5 +156,5 @@ class RoomFacts:
             for noun in nouns:
                 weights[Reference(self.covered_by(noun))] += weight / len(nouns)
             if 1 < len(self.covered_by(label)) <= MOST_RIVALS:
-                weights[Reference((position,), described=True)] += weight
+                weights[Reference((position,), described=True)] += DESCRIBED_WEIGHT * weight
         return weights

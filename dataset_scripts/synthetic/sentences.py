@@ -16,6 +16,7 @@ from .wording import Sentence
 
 # A room is given up after this many attempts in a row that bring no new sentence.
 PATIENCE = 200
+ATTEMPTS = 4
 _RELATION_NAMES = RELATION_OF | {
     "between_two": "between",
     "on_floor": "on",
@@ -50,7 +51,9 @@ def generate_sentences(scene: Scene, count: int, seed: int = 0) -> list[Generate
     failures = 0
     while len(sentences) < count and failures < PATIENCE and weights[-1]:
         failures += 1
-        target = describer.describe(rng.choices(range(len(scene)), cum_weights=weights)[0])
+        position = rng.choices(range(len(scene)), cum_weights=weights)[0]
+        # Trying again keeps the objects that are hard to describe from being rare.
+        target = next(filter(None, (describer.describe(position) for _ in range(ATTEMPTS))), None)
         if target is None:
             continue
         sentence = Sentence(target, rng)
@@ -65,7 +68,7 @@ def _target_weights(room: RoomFacts) -> list[float]:
     """Mostly objects with one to five classmates, which is what the benchmarks ask about."""
     counts = Counter(room.labels)
     weights = {
-        label: 0.05 if count == 1 else 1.0 if count <= 6 else 2 / count
+        label: 0.02 if count == 1 else 1.0 if count <= 6 else 2 / count
         for label, count in counts.items()
         if label not in NAMELESS and label not in STRUCTURE and count <= MOST_RIVALS
     }

@@ -14,7 +14,7 @@ from .descriptions import Mention
 from .nouns import is_plural, plural
 from .phrases import AFTER_INTRODUCTION, COLOR_WORDS, FRAMES, NUMBERS, OPENERS, PHRASES
 
-Template = tuple["str | list[Template]", ...]
+Template = tuple["str | list", ...]
 
 _PHRASE = re.compile(r"\[(\d+)\]")
 _NOUN = re.compile(r"@(\d+)(s?)")
@@ -27,7 +27,7 @@ _ANY_MEMBER = ("next_to", "near", "on", "supporting", "above", "below", "at", "i
 
 @cache
 def _parse(template: str) -> Template:
-    """Text and lists of choices. A comparison becomes a list that begins with an empty marker list."""
+    """Text and lists of choices. The list of a comparison begins with None."""
     stack: list[tuple[list, list]] = [([], [])]
     for token in re.split(r"(\{=?|[|/}])", template):
         if token in ("{", "{="):
@@ -139,12 +139,18 @@ class Sentence:
                     text = self._say(self._rng.choice(phrases.after), pair)
                 after.append(self._fill(text.strip(), clue, anchors, mention))
             pair = len(clue.possible) == 2 if len(clue.possible) > 1 else pair
-        return before, after, frame
+        # Whatever followed an anchor's own clause would be read as more about that anchor.
+        return before, sorted(after, key=self._runs_on), frame
+
+    def _runs_on(self, clause: str) -> bool:
+        return any(self._mentions[int(number)].statements for number in _PHRASE.findall(clause))
 
     def _attach(self, clauses: list[str]) -> str:
         """Clauses to follow a noun. The "and" keeps a second one from being read as about the first one's anchor."""
         if len(clauses) == 2:
             first, second = clauses
+            if self._runs_on(first):
+                return f"{first}, the ONE {second}"
             if self._rng.random() < 0.5:
                 return f"that {_predicate(first)} and {_predicate(second)}"
             return f"{first}{self._say('{ and| and|,|, and|, the ONE}')} {second}"
@@ -178,7 +184,7 @@ class Sentence:
             return self._in_short_sentences(target, adjectives, after)
         if style < 0.33 and after and after[0].endswith("]"):
             return self._anchor_first(target, adjectives, after)
-        if style < 0.45:
+        if style < 0.45 and (adjectives or after):
             return self._as_statement(adjectives, after)
         opener = self._say(OPENERS)
         article = "the" if opener or self._rng.random() < 0.8 else ""
@@ -193,7 +199,7 @@ class Sentence:
         if self._rng.random() < 0.18:
             frame = frame.replace("the  @0s", self._say("{them|the @0s}"))
             return f"{self._say(OPENERS)}the {adjectives} @0 {self._attach(after)}{self._say('{||,}')} {frame}"
-        pause = self._say("{,|,|,|,|,||}")
+        pause = "," if self._runs_on(frame) else self._say("{,|,|,|,|,||}")
         if self._rng.random() < 0.18:
             return f"{frame}{pause} {self._as_statement(adjectives, after)}"
         if frame.startswith(("facing", "looking at")) and self._rng.random() < 0.1:
@@ -207,7 +213,7 @@ class Sentence:
         )
         if not after:
             return f"{subject} IS the {adjectives} ONE"
-        if adjectives or self._rng.random() < 0.25:
+        if adjectives or self._runs_on(after[0]) or self._rng.random() < 0.25:
             return f"{subject} IS the {adjectives} ONE {self._attach(after)}"
         return f"{subject} {' and '.join(map(_predicate, after))}"
 
