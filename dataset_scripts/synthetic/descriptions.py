@@ -1,14 +1,14 @@
 """Chooses what to say: clues that leave one object, and for each anchor of a repeated class, clues that leave it."""
 
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 
 from .. import spatial_relations as spatial
 from . import clues_anchored, clues_own, clues_viewed
 from .clues import Clue
 from .color_names import COLOR_NAMES
-from .nouns import nouns_for
+from .nouns import NAMELESS, STRUCTURE, nouns_for
 from .room_facts import MOST_RIVALS, Group, Reference, RoomFacts
 
 Finder = Callable[[RoomFacts, Group], Iterator[Clue]]
@@ -38,10 +38,18 @@ FOR_TARGET, FOR_ANCHOR, FOR_REMARK = (
     (list(FINDERS), [sum(weights[: end + 1]) for end in range(len(weights))])
     for weights in zip(*FINDERS.values(), strict=True)
 )
+RELATING_FINDERS = (
+    clues_anchored.stacked,
+    clues_anchored.beside,
+    clues_viewed.around_anchor,
+    clues_anchored.closest,
+    clues_anchored.farthest,
+)
 # Clues that count or compare the rivals: a further clue about the same object would change what they count.
 COUNTING = ("nth_", "middle", "at_end", "alone", "grouped")
-# Clues that only the closest or the connected members of the anchor's class bear out.
+# Clues that are a spatial relation under another name.
 RELATION_OF = {"at": "next_to", "count_around": "next_to", "count_on": "supporting"}
+# Clues that are about the nearest member of the anchor's class.
 NEAREST_MEMBER = frozenset({"closest", "against_wall", "on_wall", "on_floor"})
 
 MOST_ANCHORS = 4
@@ -94,6 +102,24 @@ class Describer:
             self._remark(mention)
         if len(mention.rivals) == 1:
             self._remark(mention)
+        return self._if_sayable(mention)
+
+    def relate(self, target: int, names: Collection[str], anchor: int) -> Mention | None:
+        """A description of the target by one of the named clues about this anchor, if that leaves no rival."""
+        noun = self._room.labels[target]
+        if noun in NAMELESS or noun in STRUCTURE:
+            return None
+        rivals = self._room.covered_by(noun)
+        for clue in (clue for finder in RELATING_FINDERS for clue in self._clues_of(finder, rivals)):
+            mention = Mention(noun, (target,), rivals)
+            fits = clue.name in names and clue.possible == (target,) and anchor in clue.anchors[0].members
+            # The closest of one is no description.
+            fits = fits and (len(rivals) > 1 or not clue.name.endswith("est"))
+            if fits and self._state(mention, clue, (target,)) and mention.anchors()[-1].candidates[0] == anchor:
+                return self._if_sayable(mention)
+        return None
+
+    def _if_sayable(self, mention: Mention) -> Mention | None:
         anchors = mention.anchors()
         named = [step.candidates[0] for step in (*anchors, mention)]
         frames = sum(bool(clue.frame) for step in (*anchors, mention) for clue, _ in step.statements)
@@ -131,7 +157,9 @@ class Describer:
         return []
 
     def _clues(self, finders: tuple[list[Finder], list[float]], rivals: Group) -> list[Clue]:
-        finder = self._rng.choices(finders[0], cum_weights=finders[1])[0]
+        return self._clues_of(self._rng.choices(finders[0], cum_weights=finders[1])[0], rivals)
+
+    def _clues_of(self, finder: Finder, rivals: Group) -> list[Clue]:
         if (finder, rivals) not in self._found:
             self._found[finder, rivals] = list(finder(self._room, rivals))
         return self._found[finder, rivals]

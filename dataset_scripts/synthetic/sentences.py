@@ -56,12 +56,17 @@ def generate_sentences(scene: Scene, count: int, seed: int = 0) -> list[Generate
         target = next(filter(None, (describer.describe(position) for _ in range(ATTEMPTS))), None)
         if target is None:
             continue
-        sentence = Sentence(target, rng)
+        sentence = put_into_words(scene, target, rng)
         if sentence.text not in sentences:
-            target_id, chain = scene.object_ids[target.candidates[0]], _chain(scene, target, sentence)
-            sentences[sentence.text] = GeneratedSentence(sentence.text, target_id, chain, _reference_type(target))
+            sentences[sentence.text] = sentence
             failures = 0
     return list(sentences.values())
+
+
+def put_into_words(scene: Scene, target: Mention, rng: random.Random) -> GeneratedSentence:
+    sentence = Sentence(target, rng)
+    target_id = scene.object_ids[target.candidates[0]]
+    return GeneratedSentence(sentence.text, target_id, _chain(scene, target, sentence), _reference_type(target))
 
 
 def _target_weights(room: RoomFacts) -> list[float]:
