@@ -35,7 +35,7 @@ def test_our_own_folder_is_replaced_and_nothing_is_left_beside_it(out):
 
 
 def test_a_full_disk_leaves_the_old_folder(out):
-    with pytest.raises(OSError, match="nothing was changed.*out"), atomic_folder(out, "dataset") as folder:
+    with pytest.raises(OSError, match=r"nothing was changed.*out"), atomic_folder(out, "dataset") as folder:
         (folder / "README.md").write_text("half")
         raise OSError(errno.ENOSPC, "full")
     assert contents(out) == OLD

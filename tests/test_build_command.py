@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from cot3dref.cli import main
+from dataset_scripts.augment_paraphrase import Seq2SeqRewriter
 from dataset_scripts.chain import Chain
 from dataset_scripts.loading import available_splits, load_manifest, load_rows, open_scenes
 from modeling_cot3dref.errors import InputError
@@ -115,6 +116,18 @@ def test_nr3d_is_pseudo_labelled_by_default(shop):
     assert shop.build("nr3d", [nr3d(TRAIN, "The chair near the lamp.", target=1)], anchors=None) == 0
     (row,) = load_rows(shop.out, "train")
     assert (row["path"], row["anchor_ids"], row["chain_source"]) == (["lamp", "chair"], [4], "pseudo")
+
+
+def test_augmentations_add_train_rows_only(shop, monkeypatch):
+    reworded = "Find the chair that is next to the piano."
+    monkeypatch.setattr(Seq2SeqRewriter, "__call__", lambda self, texts: [[reworded]] * len(texts))
+    rows = [nr3d(scan, "The chair next to the lamp.", target=1) for scan in (TRAIN, VALIDATION, TEST)] + [nr3d(TRAIN)]
+    assert shop.build("nr3d", rows, anchors="pseudo", options=["--augment", "swap", "paraphrase"]) == 0
+    kinds = shop.column("augmentation")
+    assert kinds["validation"] == kinds["test"] == [None]
+    added = {row["augmentation"]: row for row in reversed(load_rows(shop.out, "train").to_list())}
+    assert (added["swap"]["target_id"], added["paraphrase"]["utterance"]) == (4, reworded)
+    assert load_manifest(shop.out).added["paraphrase"] == 1
 
 
 def test_scanrefer_keeps_long_rows_and_puts_the_nearest_candidate_first(shop):

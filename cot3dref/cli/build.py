@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -77,6 +78,8 @@ def _add_annotated_arguments(parser: argparse.ArgumentParser, name: str) -> None
     )
     localizers = ["joint", "algorithm1", "nearest"]
     add("--localizer", choices=localizers, default="joint", help="algorithm1 is the paper's (default: joint)")
+    add("--augment", nargs="+", choices=["paraphrase", "swap"], default=[], help="add train rows made from the others")
+    add("--paraphrase-model", metavar="MODEL", help="a sequence-to-sequence model's folder or Hub id")
     if name == "scanrefer":
         add("--classes", type=existing_path, help=f"{LABEL_TABLE}, for is_unique (default: in or beside --splits)")
     parser.set_defaults(build=_build_annotated)
@@ -115,11 +118,26 @@ def _build_annotated(args: argparse.Namespace) -> "Manifest":
 
 
 def _row_maker(args: argparse.Namespace) -> "RowMaker":
+    from dataset_scripts.augment_paraphrase import DEFAULT_MODEL, Seq2SeqRewriter, paraphrase_rows
+    from dataset_scripts.augment_swap import swap_targets_and_anchors
     from dataset_scripts.pseudo_labels import PseudoLabeller
-    from dataset_scripts.row_making import RowMaker
+    from dataset_scripts.row_making import Augmenter, RowMaker
 
     settings = {"localizer": args.localizer} if args.anchors == "pseudo" else {}
-    return RowMaker(args.anchors, PseudoLabeller(args.localizer), settings=settings)
+    augmenters: list[Augmenter] = []
+    if "swap" in args.augment:
+        augmenters.append(partial(swap_targets_and_anchors, seed=args.seed))
+        settings |= {"seed": args.seed}
+    if "paraphrase" in args.augment:
+        rewriter = Seq2SeqRewriter(args.paraphrase_model or DEFAULT_MODEL, seed=args.seed)
+        augmenters.append(partial(paraphrase_rows, rewriter=rewriter))
+        settings |= {"seed": args.seed, "paraphrase_model": _public_name(rewriter.model)}
+    return RowMaker(args.anchors, PseudoLabeller(args.localizer), augmenters, settings)
+
+
+def _public_name(model: str) -> str:
+    """A card may be published, so a folder appears in it without its path."""
+    return Path(model).name if Path(model).exists() else model
 
 
 def _label_table(args: argparse.Namespace) -> Path | None:
