@@ -12,7 +12,7 @@ from dataset_scripts.chain import Chain
 from dataset_scripts.loading import available_splits, load_manifest, load_rows, open_scenes
 from modeling_cot3dref.errors import InputError
 
-OBJECTS = [("chair", 0, 0), ("chair", 4, 0), ("piano", -1, 0), ("end table", 1, 0), ("lamp", 4, 1), ("lamp", 0, 2)]
+OBJECTS = [("chair", 0, 0), ("chair", 4, 0), ("piano", -1, 0), ("end table", 1, 0), ("lamp", 4, 0.7), ("lamp", 0, 3.5)]
 # Twelve train rooms, of which the first and the eleventh validate, and one test room.
 TRAIN_SCANS = [f"scene90{room:02}_00" for room in range(12)] + ["scene9000_01"]
 VALIDATION, TRAIN, TEST = "scene9000_00", "scene9001_00", "scene9050_00"
