@@ -106,7 +106,7 @@ def paraphrase_rows(
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.lower().replace("n't", " not"))
+    return re.findall(r"\w+", text.lower().replace("n't", " not").replace("on top of", "on"))
 
 
 def _meaning(text: str, target_label: str, label_keys: frozenset[str]) -> tuple:

@@ -48,7 +48,7 @@ def swap_objects(
     for position, label in enumerate(labels):
         clouds = bank.clouds_of(label)
         if clouds and points[position].any():
-            swapped[position] = clouds[rng.integers(len(clouds))]
+            swapped[position] = clouds[int(rng.integers(len(clouds)))]
     if keep_colors:
         shifts = (points[..., 3:] - swapped[..., 3:]).mean(1, keepdims=True)
         swapped[..., 3:] = (swapped[..., 3:] + shifts).clip(0, 255)

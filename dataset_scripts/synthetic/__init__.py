@@ -3,6 +3,7 @@
 from .closest_pairs import ClosestPairCase, closest_pair_cases
 from .rooms import ROOM_KINDS, example_room, generate_room
 from .sentences import GeneratedSentence, generate_sentences
+from .showcase import showcase
 
 __all__ = [
     "ROOM_KINDS",
@@ -12,4 +13,5 @@ __all__ = [
     "example_room",
     "generate_room",
     "generate_sentences",
+    "showcase",
 ]

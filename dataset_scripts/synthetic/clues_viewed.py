@@ -71,7 +71,7 @@ def facing_anchor(room: RoomFacts, rivals: Group) -> Iterator[Clue]:
     towards = spatial.view_towards(room.centres, centre)
     distances = np.linalg.norm(room.centres - centre, axis=-1).tolist()
     spread = np.linalg.norm(room.boxes[rows, :2] - centre, axis=-1).max()
-    carries_all = spatial.holds(room.scores("on")[1][rows]).all(0).tolist()
+    carries_all = spatial.holds(room.scores("on")[1][rows].min(0))
     large = room.over_members(np.minimum, room.boxes[:, 3:].max(-1)) > SMALLEST_LANDMARK
     usable = (room.salience > 0.25) & large & ~room.includes(rivals)
     views: list[View] = []
@@ -81,7 +81,8 @@ def facing_anchor(room: RoomFacts, rivals: Group) -> Iterator[Clue]:
         label, single = room.labels[reference.members[0]], len(reference.members) == 1
         weight = room.salience[column] * (0.1 if reference.described else 1)
         options = []
-        if single and distance > spread + 0.8:
+        # From close by, the order of bearings is not the order across the line of sight.
+        if single and distance > 2.5 * spread + 0.5:
             options.append(("from", weight / 12, -towards[column], -towards[column]))
         if not np.isnan(facing[0]):
             other = towards[column] if distance > 1.5 else facing

@@ -47,6 +47,7 @@ RELATING_FINDERS = (
 )
 # Clues that count or compare the rivals: a further clue about the same object would change what they count.
 COUNTING = ("nth_", "middle", "at_end", "alone", "grouped")
+SAME_TOPIC = {"in_corner": "most_cornered", "in_middle": "most_central"}
 # Clues that are a spatial relation under another name.
 RELATION_OF = {"at": "next_to", "count_around": "next_to", "count_on": "supporting"}
 # Clues that are about the nearest member of the anchor's class.
@@ -185,7 +186,8 @@ class Describer:
             clue = self._pick([c for c in self._clues(FOR_REMARK, mention.rivals) if mention.candidates[0] in c.sure])
             if clue is None or clue.name.endswith("est") or clue.name.startswith("most_"):
                 continue
-            if any(clue.name == old.name or (clue.anchors and clue.anchors == old.anchors) for old in said):
+            topic = SAME_TOPIC.get(clue.name)
+            if any(old.name in (clue.name, topic) or (clue.anchors and clue.anchors == old.anchors) for old in said):
                 continue
             if self._state(mention, clue, mention.candidates):
                 if self._rng.random() < 0.5:

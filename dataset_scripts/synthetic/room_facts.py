@@ -76,7 +76,7 @@ class RoomFacts:
 
     def includes(self, group: Group) -> np.ndarray:
         """(R,) whether each reference has a member in the group."""
-        return self._membership[list(group)].any(0)
+        return np.logical_or.reduce(self._membership[list(group)])
 
     def scores(self, relation: str) -> tuple[np.ndarray, np.ndarray]:
         """Scores of "object is RELATION object", (N, N), and of "object is RELATION some member", (N, R)."""

@@ -12,6 +12,7 @@ from .room_plans import Item, Plan
 
 ATTEMPTS = 40
 TOUCHING = 0.005
+HEADBOARD = 0.1
 # Free floor, in metres, that a piece needs in front of it or, in the open, all around.
 WALKWAY = 0.7
 
@@ -73,8 +74,9 @@ class RoomLayout:
         width, depth, height = parent.size
         x, y, bottom, turns = self._slide(width - size[0]), (size[1] - depth) / 2, 0.0, 0
         parent_bottom = parent.centre[2] - height / 2
-        if item.place == "on":
-            y, bottom = self._slide(depth - size[1]), parent_bottom + height * FURNITURE[parent.label].surface
+        if item.place in ("on", "head"):
+            y = self._slide(depth - size[1]) if item.place == "on" else y + HEADBOARD
+            bottom = parent_bottom + height * FURNITURE[parent.label].surface
         elif item.place == "inside":
             y, bottom = 0.0, height * (self._rng.choice(SHELF_LEVELS) + BOARD)
         elif item.place == "above":

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Place = Literal["wall", "open", "on", "inside", "front", "around", "beside", "above"]
+Place = Literal["wall", "open", "on", "head", "inside", "front", "around", "beside", "above"]
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,11 @@ ROOM_PLANS = {
                 "wall",
                 1,
                 2,
-                (Item("pillow", "on", 1, 3), Item("nightstand", "beside", 1, 2, _LAMP), Item("picture", "above", 0, 1)),
+                (
+                    Item("pillow", "head", 1, 3),
+                    Item("nightstand", "beside", 1, 2, _LAMP),
+                    Item("picture", "above", 0, 1),
+                ),
             ),
             Item("dresser", "wall", 1, 2, (Item("mirror", "above", 0, 1), Item("box", "on", 0, 2))),
             Item("desk", "wall", 0, 1, (Item("chair", "front"), *_LAMP)),

@@ -116,7 +116,8 @@ class Sentence:
 
     def _modifiers(self, mention: Mention, spoken_frame: bool) -> tuple[list[str], list[str], str]:
         """The words before the noun, the clauses after it, and the viewpoint."""
-        before, after, frame = [], [], ""
+        before: list[str] = []
+        after, frame = [], ""
         pair = len(mention.rivals) == 2
         for clue, anchors in mention.statements:
             phrases = PHRASES[clue.name]
@@ -250,7 +251,8 @@ class Sentence:
 
     def _insert_nouns(self, draft: str) -> str:
         pieces = _NOUN.split(re.sub(r"\ba (?=[aeio](?!ne\b))", "an ", draft))
-        text, in_singular = pieces[0], set()
+        text = pieces[0]
+        in_singular: set[Mention] = set()
         for number, in_plural, following in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
             mention = self._mentions[int(number)]
             noun = plural(mention.noun) if in_plural else mention.noun
