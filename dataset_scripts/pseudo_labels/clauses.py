@@ -64,6 +64,7 @@ class _Reader:
         self.subject: NounPhrase | None = None
         self.head: NounPhrase | None = None  # The phrase that a relation word here would modify.
         self.listing: Statement | None = None  # The statement that "and the desk" would add to.
+        self.is_decoy = False  # "Not the one by the door" says where the target is not.
         self.after_joiner: Statement | None = None
         self.in_relative = self.after_copula = self.after_there = self.about_viewer = self.negated = False
         self.fronted.clear()
@@ -85,6 +86,8 @@ class _Reader:
             self._close_without_object()
             self.subject = self.head = self.listing = None
             self.after_there, self.about_viewer = word == "there", False
+        elif word == "for" and self.previous in ("look", "looking"):
+            self.open, self.about_viewer = None, False
         elif word in grammar.VIEWER_WORDS or (word in grammar.VIEWER_OPENERS and self._at_clause_start()):
             self._close_without_object()
             self.head, self.listing, self.about_viewer = None, None, True
@@ -111,7 +114,7 @@ class _Reader:
             self.fronted.append(statement)
 
     def _at_clause_start(self) -> bool:
-        return self.subject is None or self.previous == ","
+        return self.open is None and (self.subject is None or self.previous == ",")
 
     def _read_relation_word(self, word: str, following: str | NounPhrase) -> None:
         relation = grammar.RELATION_WORDS[word]
@@ -131,7 +134,8 @@ class _Reader:
         if self.open is None:
             subject = self.head or self.subject
             or_subject = self.subject if subject is not self.subject and not self.in_relative else None
-            self.open = Statement(relation, subject, or_subject, negated=self.negated)
+            is_decoy = self.is_decoy and subject is self.subject
+            self.open = Statement(relation, subject, or_subject, negated=self.negated != is_decoy)
             self.after_joiner = self.open if self.previous in grammar.JOINERS else None
             self.listing = None
 
@@ -157,6 +161,8 @@ class _Reader:
             self._read_listed(phrase, self.listing)
         elif self.after_copula and self.subject and not self.in_relative:
             self.clauses.equals[phrase] = self.subject
+            if self.negated:
+                self.subject, self.is_decoy = phrase, True
         elif phrase.kind not in ("place", "part") or self.subject is None:
             self._read_subject(phrase)
         is_backdrop = phrase.kind in ("place", "part", "pronoun") or phrase.name in ("floor", "ground")
@@ -201,5 +207,5 @@ class _Reader:
         for statement in self.fronted:
             statement.subject = phrase
         self.fronted.clear()
-        self.subject, self.listing = phrase, None
+        self.subject, self.listing, self.is_decoy = phrase, None, self.negated
         self.after_there = self.about_viewer = False

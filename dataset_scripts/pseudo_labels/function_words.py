@@ -21,7 +21,9 @@ COMMANDS = _words("choose select pick find want locate get")
 NEGATIONS = _words("not n't without no nothing")
 # After these, relations place the listener, not an object.
 VIEWER_WORDS = _words("you your when if while imagine upon we i")
-VIEWER_OPENERS = _words("facing face looking look standing stand entering enter walking walk coming staring viewing")
+VIEWER_OPENERS = _words(
+    "facing face looking look standing stand entering enter walking walk coming staring viewing from"
+)
 
 # The last relation word before a noun decides: "on the far left of" is left_of.
 RELATION_WORDS = {

@@ -4,15 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from dataset_scripts.pseudo_labels.evidence import Evidence, W
+from dataset_scripts.pseudo_labels.evidence import Evidence
 from dataset_scripts.pseudo_labels.localization import MISSING, Placement, Query
-from dataset_scripts.pseudo_labels.sentence_graph import TARGET, Link
+from dataset_scripts.pseudo_labels.names import BROADER, SAME_MEANING
+from dataset_scripts.pseudo_labels.sentence_graph import TARGET, VIEWER_RELATIONS, Link
+from modeling_cot3dref.box_geometry import box_distances
 
 BEAM_WIDTH = 128
 CANDIDATE_MARGIN = 0.7  # An object that scores within this of the best also fits.
 PLURAL_MARGIN = 1.5  # "The chairs" means several, so more of them fit.
 SAME_OBJECT_PENALTY = 3.0
-DEBUG = {}
+CLOSE_NAME_REACH = 1.2  # metres
+LOOSE_NAME_REACH = 0.6
+ANY_DISTANCE = ("far", "farthest", "closest", "opposite", *VIEWER_RELATIONS)
 
 
 def localize_jointly(query: Query) -> dict[int, Placement]:
@@ -22,13 +26,26 @@ def localize_jointly(query: Query) -> dict[int, Placement]:
     if not candidates:
         return placements
     chosen, scores = _search(query, candidates)
+    best = {thing: int(objects[0]) for thing, objects in chosen.items()}
     for thing, objects in candidates.items():
         margin = PLURAL_MARGIN if query.graph.things[thing].is_plural else CANDIDATE_MARGIN
         fitting = tuple(dict.fromkeys(chosen[thing][scores >= scores[0] - margin].tolist()))
         source = "unique" if len(objects) == 1 else "geometry" if len(fitting) == 1 else "ambiguous"
-        placements[thing] = Placement(fitting, source)
-        DEBUG[query.graph.text, query.graph.things[thing].span] = query, thing, fitting
+        if not _is_far_fetched(query, thing, best):
+            placements[thing] = Placement(fitting, source)
     return placements
+
+
+def _is_far_fetched(query: Query, thing: int, best: dict[int, int]) -> bool:
+    """A label that only resembles the noun must also be where the sentence puts it, or the scan lacks the object."""
+    fit = query.fits[thing][best[thing]]
+    links = [link for link in query.graph.links if thing in _things(link)]
+    if fit >= SAME_MEANING or any(link.negated or link.relation in ANY_DISTANCE for link in links):
+        return False
+    neighbours = {TARGET}.union(*map(_things, links)) & best.keys() - {thing}
+    boxes = query.scene.aligned_boxes
+    gap = box_distances(boxes[[best[other] for other in neighbours]], boxes[best[thing]]).min()
+    return bool(gap > (CLOSE_NAME_REACH if fit >= BROADER else LOOSE_NAME_REACH))
 
 
 def _search(query: Query, candidates: dict[int, np.ndarray]) -> tuple[dict[int, np.ndarray], np.ndarray]:

@@ -77,21 +77,21 @@ LOOSE_MEANINGS = {
         armchair: sofa chair, chair, couch
         sofa chair: armchair, couch
         recliner: armchair, sofa chair, chair
-        seat: chair, couch, stool, bench, ottoman
+        seat: chair, couch, stool, bench
         stool: chair, ottoman, seat
         couch: sofa chair, armchair
         ottoman: stool, coffee table, seat
         bench: seat
         cabinet: dresser, wardrobe, bathroom vanity, nightstand, shelf
         dresser: cabinet, nightstand, wardrobe
-        drawer: dresser, cabinet, nightstand
+        drawer: dresser
         nightstand: end table, dresser, cabinet
         end table: nightstand
         wardrobe: cabinet, closet, dresser
         closet: wardrobe, closet wall, closet door
         shelf: cabinet, rack
         bookshelf: shelf
-        rack: shelf
+        towel rack: towel, bar
         counter: bathroom vanity, kitchen island, breakfast bar
         vanity: bathroom cabinet, bathroom counter, counter
         sink: bathroom vanity

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from dataset_scripts.pseudo_labels.clauses import Clauses, Statement, read_clauses
 from dataset_scripts.pseudo_labels.function_words import DEMONSTRATIVES, LARGE, POSITION_ADJECTIVES, SMALL
-from dataset_scripts.pseudo_labels.names import BROADER, LOOSE, meanings, name_fit, singular
+from dataset_scripts.pseudo_labels.names import BROADER, LOOSE, meanings, name_fit, name_key, singular
 from dataset_scripts.pseudo_labels.noun_phrases import NounPhrase, split_phrases
 from dataset_scripts.pseudo_labels.object_words import SOMETIMES_PARTS
 from dataset_scripts.pseudo_labels.sentence_graph import TARGET, VIEWER_RELATIONS, Link, SentenceGraph
@@ -15,14 +15,14 @@ _VAGUE = ("of", "related", "with")
 
 def parse(text: str, target_label: str, label_keys: Set[str] = frozenset()) -> SentenceGraph:
     """`target_label` is in lower case. `label_keys` adds a scene's labels, by `name_key`, to the known nouns."""
-    resolver = _Resolver(read_clauses(split_phrases(text, label_keys)), target_label)
+    resolver = _Resolver(read_clauses(split_phrases(text, label_keys)), target_label, label_keys)
     links = resolver.links()
     return SentenceGraph(text, tuple(resolver.things), links)
 
 
 class _Resolver:
-    def __init__(self, clauses: Clauses, target_label: str) -> None:
-        self.clauses, self.target_label = clauses, target_label
+    def __init__(self, clauses: Clauses, target_label: str, label_keys: Set[str]) -> None:
+        self.clauses, self.target_label, self.label_keys = clauses, target_label, label_keys
         self.governor = {phrase: statement for statement in clauses.statements for phrase in statement.objects}
         self.target_phrase = self._find_target()
         self.things = [self.target_phrase or NounPhrase("pronoun", target_label)]
@@ -129,8 +129,14 @@ class _Resolver:
             return True
         if not {"other", "another"}.isdisjoint(phrase.modifiers):
             return False
+        if statement and self._is_another_label(phrase):
+            return False
         if phrase.is_plural and not target.is_plural:
+            if statement and statement.relation == "with" and subject != TARGET:
+                return True
             return statement is None or statement.relation in ("of", "related", "middle", "inside", *VIEWER_RELATIONS)
+        if statement and statement.or_subject and self.thing_of.get(statement.or_subject) == TARGET:
+            subject = TARGET if statement.relation != "with" else subject
         if statement and subject == TARGET and statement.relation not in ("of", *VIEWER_RELATIONS):
             return False
         if statement:
@@ -139,6 +145,12 @@ class _Resolver:
         has_other_party = any(s.subject is phrase and self._points_back(s) for s in self.clauses.statements)
         is_new = phrase.is_indefinite and (has_other_party or phrase in self.clauses.introduced)
         return comes_first or not is_new
+
+    def _is_another_label(self, phrase: NounPhrase) -> bool:
+        """The "kitchen cabinet" that the scene has is not the "cabinet" that is the target."""
+        key = name_key(phrase.name)
+        is_new_name = key not in (name_key(self.target_label), name_key(self.things[TARGET].name))
+        return is_new_name and " " in phrase.name and key in self.label_keys
 
     def _points_back(self, statement: Statement) -> bool:
         return any(
