@@ -1,0 +1,100 @@
+"""The configuration of a grounding model."""
+
+from dataclasses import field
+from typing import Any, ClassVar
+
+from transformers import AutoConfig, PreTrainedConfig
+from transformers.configuration_utils import SubConfigSpec
+
+from .errors import InputError
+
+FORMAT_VERSION = 1
+
+
+class CoT3DRefConfig(PreTrainedConfig):
+    """A model has three independent parts: an object encoder, a backbone and a chain head.
+
+    Args:
+        format_version: The layout of the saved files. A newer one is refused.
+        object_encoder: `labels` or `points`.
+        backbone: `relational` or `mvt`.
+        chain_head: `none`, `parallel`, `causal` or `non_causal`.
+        text_config: The BERT-like text encoder.
+        text_model_name: The Hub id or folder that its pretrained weights came from.
+        freeze_text_encoder: Whether training leaves the text encoder as it is.
+        name_pooling: How a class name's word pieces become one vector: `mean` or `cls`.
+        name_matching: Whether words are compared directly with each object's label and likely class.
+        hidden_size, num_layers, num_heads, intermediate_size, dropout: The backbone's layers.
+        num_word_layers: Layers that `relational` puts on top of the text encoder.
+        num_views: Turns of the room that `mvt` averages over.
+        point_widths: The layer widths of each of PointNet++'s three stages.
+        chain_length: The most steps in a chain, the target included.
+        chain_num_heads, chain_intermediate_size: The chain head's layers.
+        chain_geometry: Whether a step sees how each object lies relative to the objects chosen before.
+        anchor_dropout: Share of training anchors hidden from later steps, so that a wrong anchor is not fatal.
+        beam_width: Chains kept while searching. The target's probability is summed over them.
+        class_names, class_token_ids: The classes that the auxiliary losses predict, and their word pieces.
+        object_class_weight, text_class_weight, referring_weight, distractor_weight: Weights of the losses.
+        anchor_weight: What all anchors together count for in a referring loss, where the target counts for 1.
+        score_temperature: Divides the target's log-probabilities; fitted on validation.
+        found_threshold: `found` is false where the probability that the target is in the room is below this.
+    """
+
+    model_type = "cot3dref"
+    sub_configs_defaults: ClassVar = {"text_config": SubConfigSpec(config_class=AutoConfig, model_type="bert")}
+
+    format_version: int = FORMAT_VERSION
+    object_encoder: str = "labels"
+    backbone: str = "relational"
+    chain_head: str = "causal"
+
+    text_config: dict | PreTrainedConfig | None = None
+    text_model_name: str = "sentence-transformers/all-MiniLM-L6-v2"
+    freeze_text_encoder: bool = True
+    name_pooling: str = "mean"
+    name_matching: bool = True
+
+    hidden_size: int = 128
+    num_layers: int = 3
+    num_heads: int = 4
+    intermediate_size: int = 256
+    dropout: float = 0.1
+    num_word_layers: int = 2
+    num_views: int = 4
+    point_widths: list[list[int]] = field(default_factory=lambda: [[64, 64, 128], [128, 128, 256], [256, 768, 768]])
+
+    chain_length: int = 4
+    chain_num_heads: int = 4
+    chain_intermediate_size: int = 256
+    chain_geometry: bool = True
+    anchor_dropout: float = 0.1
+    beam_width: int = 4
+
+    class_names: list[str] = field(default_factory=lambda: ["object"])
+    class_token_ids: list[list[int]] = field(default_factory=lambda: [[101, 4874, 102]])
+
+    object_class_weight: float = 0.5
+    text_class_weight: float = 0.5
+    referring_weight: float = 1.0
+    distractor_weight: float = 1.0
+    anchor_weight: float = 0.5
+
+    score_temperature: float = 1.0
+    found_threshold: float = 0.5
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        if self.format_version > FORMAT_VERSION:
+            raise InputError(
+                f"the model is in format {self.format_version}, and this release reads up to {FORMAT_VERSION}; "
+                "upgrade cot3dref"
+            )
+        super().__post_init__(**kwargs)
+
+    @property
+    def text_size(self) -> int:
+        return self.text_config.hidden_size  # type: ignore[union-attr]
+
+    @property
+    def num_steps(self) -> int:
+        """Slots that the chain head fills: anchors from the first, and the target always in the last."""
+        return 1 if self.chain_head == "none" else self.chain_length

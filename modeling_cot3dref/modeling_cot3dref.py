@@ -1,0 +1,226 @@
+"""The grounding model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import normalize
+from transformers import PreTrainedModel
+from transformers.utils import ModelOutput
+
+from .backbone import Backbone
+from .backbone_mvt import MultiViewBackbone
+from .backbone_relational import RelationalBackbone
+from .chain_head import ChainHead
+from .chain_losses import class_loss
+from .configuration_cot3dref import CoT3DRefConfig
+from .encoder_labels import LabelEncoder
+from .encoder_points import PointEncoder
+from .errors import InputError
+from .name_matching import match_words, name_vectors
+from .spatial_features import LIKELY_SAME_CLASS, describe_layout
+from .structures import MASKED, ChainLabels, SceneEncoding
+from .text_encoder import TextEncoder
+
+OBJECT_ENCODERS: dict[str, type[nn.Module]] = {"labels": LabelEncoder, "points": PointEncoder}
+BACKBONES: dict[str, type[Backbone]] = {"relational": RelationalBackbone, "mvt": MultiViewBackbone}
+CHAIN_HEADS: dict[str, type[nn.Module]] = dict.fromkeys(("none", "parallel", "causal", "non_causal"), ChainHead)
+
+LOWEST_SCORE = 1e-4
+GIVEN_LABEL_WEIGHT = 8
+
+
+@dataclass
+class CoT3DRefOutput(ModelOutput):
+    """For B sentences, N objects, T word pieces and M steps. Anchors fill the first steps; the target is the last.
+
+    Args:
+        loss: The weighted sum of `losses`, if `labels` were given.
+        logits: (B, N) each object's log-probability of being the target.
+        chain: (B, M) the position of each step's object, or -1 for a step that the sentence does not have.
+        chain_logits: (B, M, N) each anchor's log-probabilities given the steps before it, then `logits`.
+        parallel_logits: (B, M, N) the parallel referring head's, which do not depend on any choice.
+        word_logits: (B, M, T) which word pieces each step stands for.
+        presence: (B,) the probability that the target is in the room.
+        found: (B,) whether that reaches `config.found_threshold`.
+        class_logits: (S, N, C) each object's class, among `config.class_names`.
+        last_hidden_state: (B, N, D) the backbone's fused object features.
+        losses: Each loss by name, unweighted.
+    """
+
+    loss: Tensor | None = None
+    logits: Tensor | None = None
+    chain: Tensor | None = None
+    chain_logits: Tensor | None = None
+    parallel_logits: Tensor | None = None
+    word_logits: Tensor | None = None
+    presence: Tensor | None = None
+    found: Tensor | None = None
+    class_logits: Tensor | None = None
+    last_hidden_state: Tensor | None = None
+    losses: dict[str, Tensor] | None = None
+
+
+Part = TypeVar("Part")
+
+
+def _choose(parts: Mapping[str, Part], config: CoT3DRefConfig, setting: str) -> Part:
+    name = getattr(config, setting)
+    if name not in parts:
+        raise InputError(f"{setting} is {name!r}, but must be one of {', '.join(parts)}")
+    return parts[name]
+
+
+class CoT3DRefModel(PreTrainedModel):
+    """Finds the object that a sentence describes, by way of the anchors that it mentions."""
+
+    config_class = CoT3DRefConfig
+    base_model_prefix = "cot3dref"
+    _supports_sdpa = True
+
+    def __init__(self, config: CoT3DRefConfig) -> None:
+        super().__init__(config)
+        self.text_encoder = TextEncoder(config)
+        self.object_encoder: Any = _choose(OBJECT_ENCODERS, config, "object_encoder")(config)
+        self.backbone = _choose(BACKBONES, config, "backbone")(config, self.object_encoder.output_size)
+        self.chain_head = _choose(CHAIN_HEADS, config, "chain_head")(config)
+        same_width = config.text_size == config.hidden_size
+        self.class_mapping = None if same_width else nn.Linear(config.text_size, config.hidden_size, bias=False)
+        self.post_init()
+
+    def _init_weights(self, module: nn.Module) -> None:
+        # PyTorch's own scales: BERT's 0.02 is far too small for narrow layers and for PointNet++.
+        if callable(reset := getattr(module, "reset_parameters", None)):
+            reset()
+
+    def train(self, mode: bool = True) -> "CoT3DRefModel":
+        # Here and not in __init__, because loading makes every parameter trainable again.
+        self.text_encoder.requires_grad_(not self.config.freeze_text_encoder)
+        return super().train(mode)
+
+    def encode_scene(
+        self,
+        boxes: Tensor,
+        object_mask: Tensor,
+        colors: Tensor | None = None,
+        label_token_ids: Tensor | None = None,
+        label_indices: Tensor | None = None,
+        points: Tensor | None = None,
+        scores: Tensor | None = None,
+        viewpoints: Tensor | None = None,
+    ) -> SceneEncoding:
+        """Everything that does not depend on the sentence. Pass the result to `forward` for each new one.
+
+        Args:
+            boxes: (S, N, 6) axis-aligned centre and size, in metres.
+            object_mask: (S, N) false for padding.
+            colors: (S, N, 3) in 0-1, NaN where unknown or padded.
+            label_token_ids: (K, L) the distinct labels' word pieces, padded with -1. For `labels` models.
+            label_indices: (S, N) each object's row in `label_token_ids`.
+            points: (S, N, P, 6) normalised xyz and rgb. For `points` models.
+            scores: (S, N) a detector's confidence.
+            viewpoints: (S, 3) the speaker's x, y and heading.
+        """
+        boxes, mask = boxes.float(), object_mask.bool()
+        colors = torch.full_like(boxes[..., :3], torch.nan) if colors is None else colors.float()
+        if self.config.object_encoder == "labels":
+            if label_token_ids is None or label_indices is None:
+                raise InputError("this model reads labels, and got none")
+            names = [[token for token in name if token >= 0] for name in label_token_ids.tolist()]
+            labels = self.text_encoder.encode_names(names)[label_indices]
+            objects = self.object_encoder(labels[:, :, 0], colors.to(self.dtype))
+            kinds = (label_indices[:, :, None] == label_indices[:, None]).byte().argmax(-1)
+        else:
+            if points is None:
+                raise InputError("this model reads points, and got none")
+            objects = self.object_encoder(points.to(self.dtype), mask)
+            labels = boxes.new_zeros(*mask.shape, 3, self.config.text_size, dtype=self.dtype)
+            kinds = torch.arange(mask.shape[1], device=mask.device).expand_as(mask)
+
+        log_priors = torch.zeros_like(boxes[..., 0]) if scores is None else scores.float().clamp(LOWEST_SCORE, 1).log()
+        scene = SceneEncoding(objects, boxes, mask, log_priors.masked_fill(~mask, MASKED))
+        directions = normalize(labels[:, :, 0].detach(), dim=-1)
+        if self.backbone.needs_layout or self.config.chain_geometry:
+            layout = describe_layout(boxes, mask, colors, kinds, directions @ directions.mT, viewpoints)
+            scene.measures, scene.pairs = (features.to(objects.dtype) for features in layout)
+        scene = replace(scene, objects=self.backbone.encode_scene(scene))
+
+        classes = self.text_encoder.encode_classes()
+        scene.class_logits = self._classify(scene.objects, classes)
+        if self.config.name_matching:
+            scene.class_logits = scene.class_logits + GIVEN_LABEL_WEIGHT * directions @ normalize(classes, dim=-1).T
+            scene.names = name_vectors(labels, scene.class_logits, classes).to(objects.dtype)
+        if scene.pairs is not None:
+            likely = scene.class_logits.detach().softmax(-1).sqrt()
+            scene.pairs = scene.pairs.clone() if torch.is_grad_enabled() else scene.pairs
+            scene.pairs[..., LIKELY_SAME_CLASS] = likely @ likely.mT
+        return scene
+
+    def _classify(self, objects: Tensor, classes: Tensor) -> Tensor:
+        """MVT's classifier: the dot product of `objects` (S, N, D) with each class name (C, E) -> (S, N, C)."""
+        if self.class_mapping is not None:
+            classes = self.class_mapping(classes) * self.config.hidden_size**-0.5
+        return objects @ classes.T
+
+    def forward(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor | None = None,
+        pins: Tensor | None = None,
+        labels: ChainLabels | None = None,
+        scene_encoding: SceneEncoding | None = None,
+        text_states: Tensor | None = None,
+        **scene_inputs: Tensor,
+    ) -> CoT3DRefOutput:
+        """Ground B sentences in S scenes. B is a multiple of S, and sentence b is about scene `b // (B // S)`.
+
+        Args:
+            input_ids, attention_mask: (B, T)
+            pins: (B, K) the position of the object that the k-th step of the chain must take, or -1.
+            labels: What to train towards.
+            scene_encoding: The result of `encode_scene`, in place of `scene_inputs`.
+            text_states: (B, T, E) the frozen text encoder's output, if it is at hand.
+            scene_inputs: The arguments of `encode_scene`.
+        """
+        scene = self.encode_scene(**scene_inputs) if scene_encoding is None else scene_encoding
+        if len(input_ids) % len(scene.mask):
+            raise InputError(f"{len(input_ids)} sentences cannot be shared evenly among {len(scene.mask)} scenes")
+        attention_mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
+        words = self.text_encoder(input_ids, attention_mask, text_states)
+        if scene.names is not None:
+            words.matches = match_words(words, scene.names)
+        fused = self.backbone(scene, words)
+        result = self.chain_head(fused, scene, words, self.text_encoder.encode_classes(), labels, pins)
+
+        losses = dict(result.losses)
+        if labels is not None and scene.class_logits is not None:
+            losses["object_class"] = class_loss(scene.class_logits, labels.object_classes)
+        if fused.loss is not None:
+            losses["backbone"] = fused.loss
+        logits = (result.chain.log_probs[:, -1] / self.config.score_temperature).log_softmax(-1)
+        presence = result.presence_logits[:, -1].sigmoid()
+        return CoT3DRefOutput(
+            loss=None if labels is None else self._total(losses),
+            logits=logits,
+            chain=result.chain.objects,
+            chain_logits=torch.cat([result.chain.log_probs[:, :-1], logits[:, None]], dim=1),
+            parallel_logits=result.parallel_logits,
+            word_logits=result.word_logits,
+            presence=presence,
+            found=presence >= self.config.found_threshold,
+            class_logits=scene.class_logits,
+            last_hidden_state=fused.objects,
+            losses=losses or None,
+        )
+
+    def _total(self, losses: dict[str, Tensor]) -> Tensor:
+        weights = {
+            "object_class": self.config.object_class_weight,
+            "text_class": self.config.text_class_weight,
+            "parallel": self.config.referring_weight,
+            "chain": self.config.referring_weight,
+            "distractor": self.config.distractor_weight,
+        }
+        return torch.stack([weights.get(name, 1) * loss for name, loss in losses.items()]).sum()
