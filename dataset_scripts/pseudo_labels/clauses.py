@@ -7,6 +7,9 @@ from dataset_scripts.pseudo_labels.noun_phrases import NounPhrase
 
 # "With a lamp on top", "a door to the left": the other party goes without saying.
 _NEED_NO_OBJECT = {"left_of", "right_of", "in_front_of", "behind", "above", "below", "on", "near", "next_to", "inside"}
+_SIDES = ("back", "rear", "front", "top")
+# In "a picture on the wall above the bed", it is the picture that is above the bed.
+_SKIP_A_WALL = {"left_of", "right_of", "above", "below", "next_to", "near", "between"}
 
 
 @dataclass
@@ -118,8 +121,11 @@ class _Reader:
 
     def _read_relation_word(self, word: str, following: str | NounPhrase) -> None:
         relation = grammar.RELATION_WORDS[word]
+        if word == "away" and self.previous in ("pulled", "pushed", "turned", "slightly"):
+            relation = "near"
         if self.open is None:
-            self._open_relation(relation)
+            if not (word in _SIDES and self.previous == "the" and not self.after_copula):  # "The back of it is red"
+                self._open_relation(relation)
         elif self.open.relation in ("faces", "opposite") and word not in ("left", "right"):
             pass  # "Facing the front of", "facing away from", "the opposite end of"
         elif word not in grammar.WEAK_RELATION_WORDS or self.open.relation in ("on", "inside", "related", "of"):
@@ -137,7 +143,10 @@ class _Reader:
             is_decoy = self.is_decoy and subject is self.subject
             self.open = Statement(relation, subject, or_subject, negated=self.negated != is_decoy)
             self.after_joiner = self.open if self.previous in grammar.JOINERS else None
-            self.listing = None
+            self.listing = self.listing if self._awaits_second() else None
+
+    def _awaits_second(self) -> bool:
+        return self.listing is not None and self.listing.relation == "between" and len(self.listing.objects) == 1
 
     def _close_without_object(self) -> None:
         statement, self.open = self.open, None
@@ -151,13 +160,13 @@ class _Reader:
 
     def read_phrase(self, phrase: NounPhrase, following: str | NounPhrase) -> None:
         self.clauses.phrases.append(phrase)
-        if self.open and self.open.relation == "of" and self.open.subject is None:
+        if self.open and self.open.relation == "of" and (self.open.subject is None or self.open.subject.kind == "part"):
             self.open = None  # "There is a set of chairs"
         if self.open and self._starts_clause(phrase, following):
             self._close_without_object()
         if self.open or (self.about_viewer and self.head is None):
             self._read_object(phrase)
-        elif self.listing and self.previous in grammar.JOINERS and self._continues_list(following):
+        elif self.listing and self.previous in grammar.JOINERS and self._continues_list(self.listing, following):
             self._read_listed(phrase, self.listing)
         elif self.after_copula and self.subject and not self.in_relative:
             self.clauses.equals[phrase] = self.subject
@@ -170,13 +179,12 @@ class _Reader:
         self.in_relative = self.after_copula = self.negated = False
 
     def _starts_clause(self, phrase: NounPhrase, following: str | NounPhrase) -> bool:
-        """ "On the left it is ..." has lost its comma."""
+        """A lost comma, as in "on the left it is ..."."""
         return self.previous in ("left", "right", "side", "corner") and following in grammar.VERBS
 
-    def _continues_list(self, following: str | NounPhrase) -> bool:
-        assert self.listing is not None
-        if self.listing.relation in ("between", "middle") and len(self.listing.objects) == 1:
-            return self.previous != "," and (self.listing.relation == "between" or following not in grammar.VERBS)
+    def _continues_list(self, listing: Statement, following: str | NounPhrase) -> bool:
+        if listing.relation in ("between", "middle") and len(listing.objects) == 1:
+            return self.previous != "," and (listing.relation == "between" or following not in grammar.VERBS)
         if self.previous == "," and (self.subject is None or following not in (",", "and", ".")):
             return False
         return following not in grammar.VERBS or self.subject is None
@@ -192,7 +200,11 @@ class _Reader:
             self.clauses.statements.append(statement)
         else:
             self._keep(statement)
-        self.listing = statement
+        is_on_wall = statement.subject and statement.subject.name == "wall" and statement.or_subject
+        if is_on_wall and statement.relation in _SKIP_A_WALL:
+            statement.subject, statement.or_subject = statement.or_subject, statement.subject
+        if not self._awaits_second():
+            self.listing = None if phrase.kind == "pronoun" else statement
 
     def _read_listed(self, phrase: NounPhrase, listing: Statement) -> None:
         if listing.relation in ("between", "middle") and len(listing.objects) == 1:
@@ -202,7 +214,8 @@ class _Reader:
             self.clauses.statements.append(replace(listing, objects=[phrase]))
 
     def _read_subject(self, phrase: NounPhrase) -> None:
-        if self.after_there or (self.after_copula and self.subject is None):
+        follows_introduced = self.previous in grammar.JOINERS and self.subject in self.clauses.introduced
+        if self.after_there or follows_introduced or (self.after_copula and self.subject is None):
             self.clauses.introduced.add(phrase)
         for statement in self.fronted:
             statement.subject = phrase

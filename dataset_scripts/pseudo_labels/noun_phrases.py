@@ -10,7 +10,14 @@ from typing import Literal
 from dataset_scripts.chain import NO_SPAN, Span
 from dataset_scripts.pseudo_labels import function_words as grammar
 from dataset_scripts.pseudo_labels.names import KNOWN_NAMES, singular
-from dataset_scripts.pseudo_labels.object_words import ABSTRACT_NOUNS, PARTS, PLACES, SOMETIMES_OBJECTS, STAND_INS
+from dataset_scripts.pseudo_labels.object_words import (
+    ABSTRACT_NOUNS,
+    PARTS,
+    PLACES,
+    SOMETIMES_OBJECTS,
+    SOMETIMES_PARTS,
+    STAND_INS,
+)
 
 Kind = Literal["object", "unknown", "stand_in", "pronoun", "place", "part"]
 
@@ -39,8 +46,12 @@ class NounPhrase:
         return not grammar.INDEFINITE.isdisjoint(self.modifiers)
 
     @property
+    def is_other(self) -> bool:
+        return not {"other", "another"}.isdisjoint((*self.modifiers, singular(self.name)))
+
+    @property
     def is_contrasted(self) -> bool:
-        """ "Another chair" is not one that has been mentioned."""
+        """Whether it is "a similar chair", "the second chair" or the like, and so not one that has been mentioned."""
         return not grammar.CONTRASTS.isdisjoint((*self.modifiers, singular(self.name)))
 
     @property
@@ -61,21 +72,23 @@ class _Splitter:
         self.words = [_respell_relation(word) for word in self.words]
         self.stems = [singular(word) for word in self.words]
         self.label_keys = label_keys
+        self.done = 0  # The words before this one are in finished phrases.
 
     def split(self) -> list[str | NounPhrase]:
         items: list[str | NounPhrase] = []
-        done = start = 0
+        start = 0
         while start < len(self.words):
             found = self._noun_at(start)
             if found is None:
                 start += 1
                 continue
             kind, name, end = found
-            first = start if kind == "pronoun" else self._modifiers_start(start, done)
+            first = start if kind == "pronoun" else self._modifiers_start(start)
             span = (self.spans[start][0], self.spans[end - 1][1])
-            items += [*self.words[done:first], NounPhrase(kind, name, span, tuple(self.words[first:start]))]
-            done = start = end
-        return [*items, *self.words[done:]]
+            items += [*self.words[self.done : first], NounPhrase(kind, name, span, tuple(self.words[first:start]))]
+            names_a_part = kind == "object" and self._word(end) in PARTS  # "The table top" is the table.
+            self.done = start = end + names_a_part
+        return [*items, *self.words[self.done :]]
 
     def _word(self, position: int) -> str:
         return self.words[position] if 0 <= position < len(self.words) else "."
@@ -119,7 +132,7 @@ class _Splitter:
         return is_modal or not (self._follows_determiner(start) and self._ends_phrase(start))
 
     def _compound(self, start: int, end: int) -> tuple[Kind, str, int]:
-        """ "Desk lamp" is one noun, "table top" is the table, and "computer lab" is no object."""
+        """One noun for "desk lamp", and no object for "computer lab" or "the seat of the chair"."""
         while end - start < LONGEST_NAME and self.stems[end - 1] == self.words[end - 1]:
             longer = self._name_end(end)
             if not longer or self.words[end] in grammar.VERBS or (longer == end + 1 and self._is_verb_like(end)):
@@ -127,6 +140,8 @@ class _Splitter:
             end = longer
         if self._word(end) in ("room", "lab"):
             return "place", self.words[end], end + 1
+        if self.stems[end - 1] in SOMETIMES_PARTS and self.words[end : end + 2] in (["of", "the"], ["of", "this"]):
+            return "part", self.words[end - 1], end
         return "object", " ".join(self.words[start:end]), end
 
     def _is_verb_like(self, position: int) -> bool:
@@ -156,11 +171,11 @@ class _Splitter:
         return following.endswith(("ing", "ed", "ly")) and following not in ("red", "bed", "colored", "shaped")
 
     def _follows_determiner(self, position: int) -> bool:
-        return self.words[self._modifiers_start(position, 0)] in grammar.DETERMINERS
+        return self.words[self._modifiers_start(position)] in grammar.DETERMINERS
 
-    def _modifiers_start(self, noun: int, earliest: int) -> int:
+    def _modifiers_start(self, noun: int) -> int:
         start = noun
-        for position in range(noun - 1, max(earliest, noun - LONGEST_MODIFIERS) - 1, -1):
+        for position in range(noun - 1, max(self.done, noun - LONGEST_MODIFIERS) - 1, -1):
             word = self.words[position]
             if word in grammar.DETERMINERS:
                 start = position

@@ -38,14 +38,13 @@ class _Resolver:
         def likelihood(phrase: NounPhrase) -> float:
             fit = LOOSE if phrase.kind == "stand_in" else self._fit_to(phrase, self.target_label)
             statement = self.governor.get(phrase)
-            is_other = not {"other", "another"}.isdisjoint((*phrase.modifiers, singular(phrase.name)))
             if statement:
                 is_foil = statement.relation not in (*_VAGUE, *VIEWER_RELATIONS) and self._is_pronoun(statement.subject)
-                return 1 + fit / 2 - is_other - 2 * is_foil - 0.2 * phrase.is_plural if fit else 0.0
+                return 1 + fit / 2 - phrase.is_other - 2 * is_foil - 0.2 * phrase.is_plural if fit else 0.0
             if not fit:
                 return 0.5 * (phrase is first_subject)
             is_group = phrase.is_plural and not self.target_label.endswith("s")
-            return 1.8 + fit / 2 + 0.3 * (phrase is first_subject) - 0.5 * is_group - 1.5 * is_other
+            return 1.8 + fit / 2 + 0.3 * (phrase is first_subject) - 0.5 * is_group - 1.5 * phrase.is_other
 
         best = max(named, key=likelihood, default=None)
         return best if best and likelihood(best) > 0 else None
@@ -109,12 +108,11 @@ class _Resolver:
         return subject
 
     def _resolve_stand_in(self, phrase: NounPhrase, statement: Statement | None) -> int | None:
-        """ "The other one" is of the target's kind; "the one" is the target; "some items" could be anything."""
+        """The target is "the one"; "the other one" is of its kind; "some items" could be anything."""
         if singular(phrase.name) not in ("one", "other", "another"):
             return None if statement or phrase.is_indefinite or phrase.is_plural else TARGET
         is_foil = statement is not None and statement.relation not in _VAGUE and len(phrase.modifiers) > 0
-        is_other = not {"other", "another"}.isdisjoint((*phrase.modifiers, singular(phrase.name)))
-        if not (is_foil or is_other):
+        if not (is_foil or phrase.is_other):
             return None if statement else TARGET
         name = self.target_label + "s" * (phrase.is_plural and not self.target_label.endswith("s"))
         return self._add(replace(phrase, kind="object", name=name, modifiers=(*phrase.modifiers, "other")))
@@ -123,11 +121,13 @@ class _Resolver:
         """The target again, or a group that it belongs to: "the taller of the two lamps"."""
         target = self.things[TARGET]
         said_fit = self._fit_to(phrase, target.name) if target.kind != "stand_in" else 0.0
-        if max(said_fit, self._fit_to(phrase, self.target_label) - 0.1 * bool(said_fit)) < BROADER:
-            return False
+        fit = max(said_fit, self._fit_to(phrase, self.target_label) - 0.1 * bool(said_fit))
+        if fit < BROADER:  # "This is a pillow. The cushion is green."
+            is_placed = statement or any(s.subject is phrase for s in self.clauses.statements)
+            return fit > 0 and not is_placed and not phrase.is_indefinite and phrase.span > target.span
         if not DEMONSTRATIVES.isdisjoint(phrase.modifiers) and not (statement and subject == TARGET):
             return True
-        if not {"other", "another"}.isdisjoint(phrase.modifiers):
+        if phrase.is_other:
             return False
         if statement and self._is_another_label(phrase):
             return False
@@ -158,7 +158,7 @@ class _Resolver:
         )
 
     def _is_part(self, phrase: NounPhrase) -> bool:
-        """ "It has two doors", unless the sentence goes on to say where they are."""
+        """As in "it has two doors", unless the sentence goes on to say where they are."""
         placed = any(
             s.subject is phrase and s.relation not in ("on", "inside", *_VAGUE) for s in self.clauses.statements
         )

@@ -90,7 +90,7 @@ def edit_distance(first: Sequence[str], second: Sequence[str]) -> int:
 
 
 def _classes(names: Sequence[str]) -> list[str]:
-    """ "Sofas" and "couch" are one name, and so are "office chair" and "chair". A repeated name keeps its last place."""
+    """Synonyms are one name, and so are "office chair" and "chair". A repeated name keeps its last place."""
     return list(dict.fromkeys(meanings(normalize_label(name))[-1] for name in reversed(names)))[::-1]
 
 
