@@ -80,7 +80,9 @@ class _ScanBuilder:
     def __call__(self, task: ScanTask) -> BuiltScan:
         scan_id, selected = task
         scene = self.scenes[scan_id]
-        return BuiltScan(scene_to_record(scan_id, scene), self.maker.make(self.name, selected, scene))
+        earlier_fallbacks = self.maker.labeller.llm_fallbacks
+        rows = self.maker.make(self.name, selected, scene)
+        return BuiltScan(scene_to_record(scan_id, scene), rows, self.maker.labeller.llm_fallbacks - earlier_fallbacks)
 
 
 def _checking_labels(scans: Iterable[BuiltScan], by_scan: Mapping[str, list[Selected]]) -> Iterator[BuiltScan]:

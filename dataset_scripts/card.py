@@ -11,6 +11,7 @@ from dataset_scripts.manifest import Manifest
 from dataset_scripts.rows import describe_columns
 
 QUALITY_FILE = Path(__file__).parent / "pseudo_labels" / "quality.json"
+QUALITY_REFERENCES = {"scanrefer": "ScanEnts3D's anchors, ScanRefer val", "sr3d": "Sr3D's exact anchors, test"}
 
 SCENES_CONFIG = """\
 `load_dataset(name, "scenes", split="train")` has one row for each of the {count:,} scans: `object_ids` (as text),
@@ -67,10 +68,22 @@ def _counts(manifest: Manifest) -> str:
 def _method(manifest: Manifest) -> str:
     parts = [SOURCES[manifest.name].selection, CHAIN_METHODS[manifest.chain_source]]
     if manifest.chain_source == "pseudo":
-        parts.append(_label_quality())
+        parts.append(_label_quality(manifest))
     settings = json.dumps({"format_version": manifest.format_version} | manifest.options)
     return "\n\n".join([*parts, f"Built with:\n\n```json\n{settings}\n```"])
 
 
-def _label_quality() -> str:
-    return ""
+def _label_quality(manifest: Manifest) -> str:
+    """From the saved output of `cot3dref score-labeller --json`."""
+    quality = json.loads(QUALITY_FILE.read_bytes())
+    rows = []
+    for name, title in QUALITY_REFERENCES.items():
+        subsets = quality[name]["localizers"][manifest.options.get("localizer", "joint")].values()
+        figures = (f"{subset[measure]:.1f}%" for subset in subsets for measure in ("precision", "recall"))
+        rows.append((title, f"{quality[name]['rows']:,}", *figures))
+    header = ["against", "rows", "precision", "recall", "precision, class not unique", "recall, class not unique"]
+    return (
+        "The labeller's anchors were measured with the default order on the two benchmarks that name their own; "
+        "other sentences and rooms may do better or worse. A pick is right if it is one of the row's given anchors, "
+        f"and a given anchor is found if it holds a pick.\n\n{markdown_table(header, rows)}"
+    )

@@ -21,6 +21,7 @@ class Manifest:
         scene_files: The shards of the `scenes` config; none in a published dataset.
         dropped: How many rows of the source were left out, by reason.
         added: How many train rows each augmentation added.
+        llm_fallbacks: How many rows keep the relation graph's order because the language model gave no valid one.
         options: Settings of the build that the card describes.
     """
 
@@ -32,13 +33,16 @@ class Manifest:
     scene_count: int = 0
     dropped: dict[str, int] = field(default_factory=dict)
     added: dict[str, int] = field(default_factory=dict)
+    llm_fallbacks: int = 0
     options: dict[str, str | int | bool] = field(default_factory=dict)
     format_version: int = FORMAT_VERSION
 
     def counts(self) -> dict[str, int]:
         """The rows of each split, then those added and dropped, under names for people."""
         added = {f"of train, added by {kind}": count for kind, count in self.added.items()}
-        return self.row_counts | added | {f"dropped: {reason}": count for reason, count in self.dropped.items()}
+        dropped = {f"dropped: {reason}": count for reason, count in self.dropped.items()}
+        fallbacks = {"ordered by the relation graph, for want of a valid reply": self.llm_fallbacks}
+        return self.row_counts | added | dropped | (fallbacks if self.llm_fallbacks else {})
 
     def save(self, folder: Path) -> None:
         (folder / MANIFEST_FILE).write_text(json.dumps(asdict(self), indent=2) + "\n", encoding="utf-8")

@@ -26,16 +26,18 @@ class BuiltScan:
 
     record: dict[str, Any]
     rows: dict[str, list[Row]]
+    llm_fallbacks: int = 0
 
 
 def write_dataset(folder: Path, manifest: Manifest, scans: Iterable[BuiltScan]) -> Manifest:
     """Fill the empty `folder`, holding one scan's points at a time. Returns `manifest` with files and counts."""
     rows: dict[str, list[Row]] = {split: [] for split in SPLITS}
-    integer_ids = []
+    integer_ids, llm_fallbacks = [], []
 
     def records() -> Iterator[dict[str, Any]]:
         for scan in scans:
             integer_ids.append(scan.record["integer_ids"])
+            llm_fallbacks.append(scan.llm_fallbacks)
             for split, scan_rows in scan.rows.items():
                 rows[split] += scan_rows
             yield scan.record
@@ -56,6 +58,7 @@ def write_dataset(folder: Path, manifest: Manifest, scans: Iterable[BuiltScan]) 
         scene_files=scene_files,
         scene_count=len(integer_ids),
         added=dict(Counter(row.augmentation for row in rows.get("train", ()) if row.augmentation)),
+        llm_fallbacks=sum(llm_fallbacks),
     )
     manifest.save(folder)
     write_card(folder, manifest)

@@ -8,6 +8,7 @@ import yaml
 
 from cot3dref.cli import main
 from dataset_scripts.augment_paraphrase import Seq2SeqRewriter
+from dataset_scripts.card import QUALITY_FILE
 from dataset_scripts.chain import Chain
 from dataset_scripts.loading import available_splits, load_manifest, load_rows, open_scenes
 from modeling_cot3dref.errors import InputError
@@ -272,3 +273,10 @@ def test_a_dataset_in_format_1_still_opens():
     chain, scene = Chain.from_columns(row), open_scenes(folder)[row["scan_id"]]
     assert scene.labels[scene.index_of(row["target_id"])] == chain.target_name
     assert scene.points.shape == (4 * len(scene), 6)
+
+
+@pytest.mark.parametrize("localizer", ["joint", "algorithm1"])
+def test_the_card_gives_the_measured_quality_of_the_localizer_used(shop, localizer):
+    assert shop.build("nr3d", [nr3d(TRAIN)], anchors="pseudo", options=["--localizer", localizer]) == 0
+    measured = json.loads(QUALITY_FILE.read_text())["scanrefer"]["localizers"][localizer]["all"]
+    assert f"| 9,508 | {measured['precision']}% | {measured['recall']}% |" in (shop.out / "README.md").read_text()

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cot3dref.arguments import existing_path, positive_int
+from cot3dref.llm_options import add_llm_arguments, llm_orderer
 
 if TYPE_CHECKING:
     from dataset_scripts.manifest import Manifest
@@ -78,6 +79,7 @@ def _add_annotated_arguments(parser: argparse.ArgumentParser, name: str) -> None
     )
     localizers = ["joint", "algorithm1", "nearest"]
     add("--localizer", choices=localizers, default="joint", help="algorithm1 is the paper's (default: joint)")
+    add_llm_arguments(parser)
     add("--augment", nargs="+", choices=["paraphrase", "swap"], default=[], help="add train rows made from the others")
     add("--paraphrase-model", metavar="MODEL", help="a sequence-to-sequence model's folder or Hub id")
     if name == "scanrefer":
@@ -103,17 +105,18 @@ def _whole_number(text: str) -> int:
 def _build_annotated(args: argparse.Namespace) -> "Manifest":
     from dataset_scripts.annotated_datasets import build_annotated
 
+    maker = _row_maker(args)
     return build_annotated(
         args.source,
         args.annotations,
         _scenes(args),
         args.out,
-        _row_maker(args),
+        maker,
         splits=args.splits,
         classes=_label_table(args) if args.source == "scanrefer" else None,
         skip_missing_scans=args.skip_missing_scans,
         overwrite=args.overwrite,
-        workers=args.workers,
+        workers=1 if args.llm and not args.llm_url else args.workers,  # Each worker would load its own copy.
     )
 
 
@@ -121,9 +124,15 @@ def _row_maker(args: argparse.Namespace) -> "RowMaker":
     from dataset_scripts.augment_paraphrase import DEFAULT_MODEL, Seq2SeqRewriter, paraphrase_rows
     from dataset_scripts.augment_swap import swap_targets_and_anchors
     from dataset_scripts.pseudo_labels import PseudoLabeller
+    from dataset_scripts.pseudo_labels.ordering import order_by_graph
     from dataset_scripts.row_making import Augmenter, RowMaker
+    from modeling_cot3dref.errors import InputError
 
     settings = {"localizer": args.localizer} if args.anchors == "pseudo" else {}
+    if llm := llm_orderer(args):
+        if args.anchors != "pseudo":
+            raise InputError("--llm orders the pseudo-labeller's anchors, so it needs --anchors pseudo")
+        settings |= {"llm": _public_name(args.llm)}
     augmenters: list[Augmenter] = []
     if "swap" in args.augment:
         augmenters.append(partial(swap_targets_and_anchors, seed=args.seed))
@@ -132,7 +141,7 @@ def _row_maker(args: argparse.Namespace) -> "RowMaker":
         rewriter = Seq2SeqRewriter(args.paraphrase_model or DEFAULT_MODEL, seed=args.seed)
         augmenters.append(partial(paraphrase_rows, rewriter=rewriter))
         settings |= {"seed": args.seed, "paraphrase_model": _public_name(rewriter.model)}
-    return RowMaker(args.anchors, PseudoLabeller(args.localizer), augmenters, settings)
+    return RowMaker(args.anchors, PseudoLabeller(args.localizer, llm or order_by_graph), augmenters, settings)
 
 
 def _public_name(model: str) -> str:

@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from cot3dref.arguments import existing_path, positive_int
+from cot3dref.llm_options import add_llm_arguments, llm_orderer
 
 if TYPE_CHECKING:
+    from dataset_scripts.pseudo_labels import LlmOrderer
     from dataset_scripts.sources.annotation import Annotation
     from modeling_cot3dref.scene import Scene
 
@@ -27,8 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--splits", type=existing_path, help="folder with ScanNet's split lists; without it every row is scored")
     add("--split", choices=["train", "test"], help="of --scanrefer and --sr3d; test is ScanNet's val (default: test)")
     add("--sample", type=positive_int, metavar="N", help="score N random rows of each file")
-    add("--llm", metavar="MODEL", help="let this language model order the --orders rows")
-    add("--llm-url", metavar="URL", help="an OpenAI-compatible server that runs --llm; without it the model runs here")
+    add_llm_arguments(parser)
     add("--json", action="store_true", help="print the figures as JSON")
 
 
@@ -38,13 +39,14 @@ def run(args: argparse.Namespace) -> None:
     from modeling_cot3dref.scene_loading import load_scenes
 
     _check_options(args)
+    llm = llm_orderer(args)
     scenes = load_scenes(args.scenes)
     figures: dict[str, Any] = {}
     for name, read in (("scanrefer", read_scanrefer), ("sr3d", read_sr3d)):
         if path := getattr(args, name):
             figures[name] = _anchor_figures(_sample(_in_split(read(path), path, args), args.sample), scenes)
     if args.orders:
-        figures["order"] = _order_figures(args, scenes)
+        figures["order"] = _order_figures(args, scenes, llm)
     print(json.dumps(figures, indent=2) if args.json else _report(figures))
 
 
@@ -53,7 +55,7 @@ def _check_options(args: argparse.Namespace) -> None:
 
     if not (args.scanrefer or args.sr3d or args.orders):
         raise InputError("nothing to score against: pass --scanrefer, --sr3d or --orders")
-    for option, needed in (("split", "splits"), ("llm_url", "llm"), ("llm", "orders")):
+    for option, needed in (("split", "splits"), ("llm", "orders")):
         if getattr(args, option) and not getattr(args, needed):
             raise InputError(f"--{option.replace('_', '-')} needs --{needed}")
 
@@ -77,20 +79,20 @@ def _sample(rows: list[Item], size: int | None) -> list[Item]:
 
 def _anchor_figures(rows: Sequence["Annotation"], scenes: Mapping[str, "Scene"]) -> dict[str, Any]:
     from dataset_scripts.pseudo_labels import LOCALIZERS, PseudoLabeller
-    from dataset_scripts.pseudo_labels.scoring import label_rows, score_anchors
+    from dataset_scripts.pseudo_labels.scoring import label_rows, score_anchors, score_sources
 
     chains = {name: label_rows(PseudoLabeller(name), rows, scenes) for name in LOCALIZERS}
-    return {"rows": len(rows)} | {name: score_anchors(rows, chains[name], scenes) for name in LOCALIZERS}
+    scores = {name: score_anchors(rows, chains[name], scenes) for name in LOCALIZERS}
+    return {"rows": len(rows), "localizers": scores, "sources": score_sources(rows, chains["joint"])}
 
 
-def _order_figures(args: argparse.Namespace, scenes: Mapping[str, "Scene"]) -> dict[str, Any]:
-    from dataset_scripts.pseudo_labels import LlmOrderer, PseudoLabeller, chat_model
+def _order_figures(args: argparse.Namespace, scenes: Mapping[str, "Scene"], llm: "LlmOrderer | None") -> dict[str, Any]:
+    from dataset_scripts.pseudo_labels import PseudoLabeller
     from dataset_scripts.pseudo_labels.ordering import order_by_graph
     from dataset_scripts.pseudo_labels.reference_orders import read_reference_orders
     from dataset_scripts.pseudo_labels.scoring import label_rows, score_orders
 
     references = _sample(read_reference_orders(args.orders), args.sample)
-    llm = LlmOrderer(chat_model(args.llm, args.llm_url)) if args.llm else None
     chains = label_rows(PseudoLabeller(orderer=llm or order_by_graph), [row for row, _ in references], scenes)
     figures = score_orders(chains, [order for _, order in references])
     return figures | ({"llm_fallbacks": llm.fallbacks} if llm else {})
@@ -114,10 +116,12 @@ def _anchor_table(title: str, figures: dict[str, Any]) -> str:
         f"{'':<12}{'all anchors':>22}{'class not unique':>22}",
         f"{'localizer':<12}" + f"{'precision':>11}{'recall':>11}" * 2,
     ]
-    for localizer, subsets in figures.items():
-        if localizer != "rows":
-            cells = (_cell(subset[measure], 1) for subset in subsets.values() for measure in ("precision", "recall"))
-            lines.append(f"{localizer:<12}{''.join(cells)}")
+    for localizer, subsets in figures["localizers"].items():
+        cells = (_cell(subset[measure], 1) for subset in subsets.values() for measure in ("precision", "recall"))
+        lines.append(f"{localizer:<12}{''.join(cells)}")
+    lines.append(f"\n{'joint':<12}{'share':>11}{'pick right':>11}{'any right':>11}")
+    for source, measures in figures["sources"].items():
+        lines.append(f"{source:<12}{''.join(_cell(value, 1) for value in measures.values())}")
     return "\n".join(lines)
 
 

@@ -1,7 +1,6 @@
 """How much a choice of objects agrees with what the sentence says. Scores are log-odds: they add up."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,8 +10,9 @@ from dataset_scripts.pseudo_labels.localization import Query
 from dataset_scripts.pseudo_labels.sentence_graph import TARGET, Link
 from modeling_cot3dref.box_geometry import box_distances, centre_distances, volumes
 
-NAME_WEIGHT = 7.0
-INEXACT_NAME_PENALTY = 0.7
+NAME_WEIGHT = 6.0
+INEXACT_NAME_PENALTY = 0.4
+PROMINENCE_WEIGHT = 0.3  # People pick large things as landmarks.
 SIZE_WEIGHT = 0.5
 SECOND_READING_PENALTY = 0.3
 # For each relation, the weights of nearness and of its own test. Nearness is the better guide even for "left of",
@@ -21,9 +21,10 @@ WEIGHTS = {
     **dict.fromkeys(("next_to", "against", "with"), (4.5, 0.0)),
     **dict.fromkeys(("on", "supporting", "above", "below", "inside", "left_of", "right_of"), (4.5, 1.5)),
     **dict.fromkeys(("in_front_of", "behind"), (4.5, 0.5)),
-    **dict.fromkeys(("near", "related"), (1.5, 0.0)),
     **dict.fromkeys(("far", "farthest"), (0.0, 2.0)),
     **dict.fromkeys(("facing", "seen_from"), (0.3, 0.0)),
+    "near": (3.0, 0.0),
+    "related": (1.5, 0.0),
     "between": (1.5, 2.5),
     "closest": (1.5, 2.0),
     "faces": (1.0, 0.0),
@@ -41,7 +42,7 @@ class Evidence:
         self.query = query
         self.boxes = query.scene.aligned_boxes
         self.room = spatial.room_box(self.boxes)
-        self.faced = next((link.objects[0] for link in query.graph.links if link.relation == "facing"), None)
+        self.faced = query.graph.faced
 
     def of_phrase(self, thing: int, objects: np.ndarray) -> np.ndarray:
         """The noun, and its adjectives of colour and size."""
@@ -49,6 +50,7 @@ class Evidence:
         scores = NAME_WEIGHT * (fits - 1) - INEXACT_NAME_PENALTY * (fits < 1)
         if len(objects) == 1:
             return scores
+        scores += PROMINENCE_WEIGHT * np.log(np.linalg.norm(self.boxes[objects, 3:], axis=-1).clip(min=0.01))
         if phrase.colors and self.query.scene.colors is not None:
             named = np.array([COLORS[color] for color in phrase.colors])
             errors = _color_errors(self.query.scene.colors[objects, None], named).min(-1)
@@ -115,8 +117,8 @@ class Evidence:
 
 
 def _remoteness(subject: np.ndarray, anchor: np.ndarray) -> np.ndarray:
-    """Mostly the gap. Of two walls that a desk touches, the distance from its centre picks the one it runs along."""
-    metres = box_distances(subject, anchor) + 0.5 * box_distances(subject * _POINT, anchor)
+    """Of two walls that a desk touches, the distance from its centre picks the one it runs along."""
+    metres = box_distances(subject, anchor) + box_distances(subject * _POINT, anchor)
     return np.log1p(metres + 0.06 * centre_distances(subject, anchor))
 
 

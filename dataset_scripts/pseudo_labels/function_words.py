@@ -64,6 +64,11 @@ POSITION_ADJECTIVES = _words(
     "left right leftmost rightmost front back rear top middle center corner far farthest furthest closest nearest "
     "opposite adjacent nearby end next"
 )
+# Before "of", they make a plural the group that the subject belongs to: "in a row of chairs".
+GROUP_WORDS = _words(
+    "row rows line stack group set pair pile series cluster column out all one most leftmost rightmost closest "
+    "nearest farthest furthest first second third last"
+)
 CONTRASTS = _words("other another second third different similar identical matching next adjacent neighboring")
 LARGE = _words("large larger largest big bigger biggest long longer longest tall taller tallest huge wide")
 SMALL = _words("small smaller smallest little tiny short shorter shortest mini")

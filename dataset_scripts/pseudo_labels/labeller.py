@@ -7,9 +7,10 @@ import numpy as np
 from dataset_scripts.chain import NO_OBJECT, Anchor, Chain, Relation
 from dataset_scripts.pseudo_labels.baseline_localizers import localize_algorithm1, localize_nearest
 from dataset_scripts.pseudo_labels.joint_localizer import localize_jointly
+from dataset_scripts.pseudo_labels.llm_ordering import LlmOrderer
 from dataset_scripts.pseudo_labels.localization import Localizer, Placement, Query
 from dataset_scripts.pseudo_labels.name_matching import Embedder, NameMatcher, SceneLabels, embed_with_minilm
-from dataset_scripts.pseudo_labels.names import BROADER, SAME_MEANING, name_fit
+from dataset_scripts.pseudo_labels.names import BROADER, LOOSE, SAME_MEANING, name_fit
 from dataset_scripts.pseudo_labels.noun_phrases import NounPhrase
 from dataset_scripts.pseudo_labels.ordering import Orderer, order_by_graph, other_orders
 from dataset_scripts.pseudo_labels.parsing import parse
@@ -41,6 +42,11 @@ class PseudoLabeller:
             raise InputError(f"no localizer is called {localizer!r}; choose from {', '.join(LOCALIZERS)}")
         self.localizer, self.orderer, self.matcher = LOCALIZERS[localizer], orderer, NameMatcher(embedder)
 
+    @property
+    def llm_fallbacks(self) -> int:
+        """How many sentences kept the relation graph's order for want of a valid reply, in this process."""
+        return self.orderer.fallbacks if isinstance(self.orderer, LlmOrderer) else 0
+
     def label(self, text: str, scene: Scene, target_id: ObjectId) -> Chain:
         return self.label_many([text], scene, [target_id])[0]
 
@@ -62,14 +68,16 @@ class PseudoLabeller:
 def _fits(
     graph: SentenceGraph, thing: int, noun_fits: dict[str, np.ndarray], labels: SceneLabels, target: int
 ) -> np.ndarray:
-    """Whoever calls the target a bucket may call the others of its class buckets too."""
-    noun = graph.things[thing].name
-    fits = noun_fits[noun].copy()
-    if name_fit(noun, graph.things[TARGET].name) >= BROADER:
-        classmates = labels.classes == labels.classes[target]
+    """Whoever calls the target a bucket calls the others of its class buckets too, and not by a vaguer word."""
+    phrase = graph.things[thing]
+    fits = noun_fits[phrase.name].copy()
+    classmates = labels.classes == labels.classes[target]
+    if name_fit(phrase.name, graph.things[TARGET].name) >= BROADER:
         fits[classmates] = fits[classmates].clip(min=SAME_MEANING)
+    elif not phrase.is_contrasted:
+        fits[classmates & (fits <= LOOSE)] = 0
     fits[target] = 0
-    return fits
+    return fits * ("no" not in phrase.modifiers)  # "With no lamp on it" is about no lamp in particular.
 
 
 def _chain(query: Query, placements: dict[int, Placement]) -> Chain:

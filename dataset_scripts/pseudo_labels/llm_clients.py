@@ -3,6 +3,7 @@
 import http.client
 import json
 import os
+import re
 import time
 import urllib.error
 import urllib.request
@@ -18,6 +19,7 @@ Messages = list[dict[str, str]]
 API_KEY_VARIABLE = "COT3DREF_LLM_API_KEY"
 MAX_REPLY_BYTES = 2**20
 WORTH_RETRYING = (408, 409, 429, 500, 502, 503, 504)
+_ADDRESS = re.compile(r"https?://([\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?(/[\w./%~:+-]*)?", re.IGNORECASE | re.ASCII)
 
 
 class ChatModel(Protocol):
@@ -69,8 +71,10 @@ class ChatEndpoint:
     first_wait: float = 1.0  # Seconds; it doubles with each failure.
 
     def __post_init__(self) -> None:
-        if not self.url.lower().startswith(("http://", "https://")):
-            raise InputError(f"{self.url}: the endpoint must start with http:// or https://")
+        if "@" in self.url:
+            raise InputError(f"the endpoint's address may not hold a password; set {API_KEY_VARIABLE}")
+        if not _ADDRESS.fullmatch(self.url):
+            raise InputError(f"{self.url}: the endpoint must look like http://host:port/v1 or https://host/v1")
 
     @property
     def name(self) -> str:
@@ -87,6 +91,8 @@ class ChatEndpoint:
         address = self.url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
         request = urllib.request.Request(address, json.dumps(payload).encode(), {"Content-Type": "application/json"})
         if key := os.environ.get(API_KEY_VARIABLE, "").strip():
+            if not (key.isascii() and key.isprintable()):
+                raise InputError(f"{API_KEY_VARIABLE} holds a line break or a character that no key has")
             request.add_unredirected_header("Authorization", f"Bearer {key}")
         cause = ""
         for attempt in range(self.attempts):

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import logging
 import os
 import re
 import uuid
@@ -13,8 +12,6 @@ from pathlib import Path
 from dataset_scripts.pseudo_labels.llm_clients import ChatModel, Messages
 from dataset_scripts.pseudo_labels.ordering import order_by_graph
 from dataset_scripts.pseudo_labels.sentence_graph import TARGET, SentenceGraph
-
-logger = logging.getLogger(__name__)
 
 INSTRUCTION = (
     "A sentence describes a target in a room by way of landmarks. Put the landmarks in the order in which a visitor "
@@ -63,7 +60,6 @@ class LlmOrderer:
             _write_atomically(path, ", ".join(map(str, order)))
             return order
         self.fallbacks += 1
-        logger.warning("%s gave no valid order for %.60r; using the relation graph's", self.model.name, graph.text)
         return order_by_graph(graph)
 
     def _ask(self, messages: Messages, count: int) -> list[int] | None:

@@ -24,17 +24,25 @@ Kind = Literal["object", "unknown", "stand_in", "pronoun", "place", "part"]
 LONGEST_NAME = 4  # words
 LONGEST_MODIFIERS = 6
 
+_NOT_STAND_INS = ("each other", "one another", "no one")
+_ADVERBS = ("high", "low", "straight", "north", "south", "east", "west")
 _TOKEN = re.compile(r"n['\u2019]t\b|['\u2019](?:s|re)\b|[^\W_]+?(?=n['\u2019]t\b)|[^\W_]+|[.,;:!?&()]", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
 class NounPhrase:
-    """`name` and `span` cover the noun ("office chairs"); `modifiers` are the words before it ("the", "two", "red")."""
+    """
+    Attributes:
+        name: The noun ("office chairs"), which `span` covers.
+        modifiers: The words before it ("the", "two", "red").
+        is_group: Whether it follows "a row of", "the last of" or the like.
+    """
 
     kind: Kind
     name: str
     span: Span = NO_SPAN
     modifiers: tuple[str, ...] = ()
+    is_group: bool = False
 
     @property
     def is_plural(self) -> bool:
@@ -85,13 +93,18 @@ class _Splitter:
             kind, name, end = found
             first = start if kind == "pronoun" else self._modifiers_start(start)
             span = (self.spans[start][0], self.spans[end - 1][1])
-            items += [*self.words[self.done : first], NounPhrase(kind, name, span, tuple(self.words[first:start]))]
+            phrase = NounPhrase(kind, name, span, tuple(self.words[first:start]), self._follows_group_word(first))
+            items += [*self.words[self.done : first], phrase]
             names_a_part = kind == "object" and self._word(end) in PARTS  # "The table top" is the table.
             self.done = start = end + names_a_part
         return [*items, *self.words[self.done :]]
 
     def _word(self, position: int) -> str:
         return self.words[position] if 0 <= position < len(self.words) else "."
+
+    def _follows_group_word(self, first: int) -> bool:
+        before = self._word(first - 1)
+        return "all" in (before, self.words[first]) or (before == "of" and self._word(first - 2) in grammar.GROUP_WORDS)
 
     def _noun_at(self, start: int) -> tuple[Kind, str, int] | None:
         """The kind, name and end of the noun that starts here."""
@@ -104,8 +117,8 @@ class _Splitter:
             return self._compound(start, end)
         if stem in STAND_INS:
             stands_alone = following in grammar.FUNCTION_WORDS and (following != "of" or stem == "one")
-            is_a_number = word == "one" and following == "of"
-            return ("stand_in", word, start + 1) if stands_alone and not is_a_number else None
+            is_idiom = (word, following) == ("one", "of") or f"{self._word(start - 1)} {word}" in _NOT_STAND_INS
+            return ("stand_in", word, start + 1) if stands_alone and not is_idiom else None
         if word in grammar.FUNCTION_WORDS or not self._ends_phrase(start):
             return None
         if stem in PLACES:
@@ -126,10 +139,18 @@ class _Splitter:
         return end
 
     def _is_other_word_class(self, start: int, end: int) -> bool:
+        if self._is_participle(end):
+            return True
         if end > start + 1 or self.stems[start] not in SOMETIMES_OBJECTS:
             return False
         is_modal = self.words[start] == "can" and self._word(end) in ("be", "see", "find")
         return is_modal or not (self._follows_determiner(start) and self._ends_phrase(start))
+
+    def _is_participle(self, position: int) -> bool:
+        """An adjective in "a wall mounted shelf" and "an old looking chair", though a relation word elsewhere."""
+        following = self._word(position + 1)
+        is_attributive = following not in grammar.FUNCTION_WORDS and not following.endswith("ly")
+        return self._word(position) in ("mounted", "looking") and is_attributive and following not in _ADVERBS
 
     def _compound(self, start: int, end: int) -> tuple[Kind, str, int]:
         """One noun for "desk lamp", and no object for "computer lab" or "the seat of the chair"."""
@@ -167,7 +188,7 @@ class _Splitter:
     def _ends_phrase(self, position: int) -> bool:
         following = self._word(position + 1)
         if following in grammar.FUNCTION_WORDS:
-            return True
+            return not self._is_participle(position + 1)
         return following.endswith(("ing", "ed", "ly")) and following not in ("red", "bed", "colored", "shaped")
 
     def _follows_determiner(self, position: int) -> bool:
@@ -193,6 +214,8 @@ class _Splitter:
 
     def _joins_adjectives(self, position: int) -> bool:
         word = self.words[position]
+        if self._is_participle(position):
+            return True
         return word == "other" or (word in (",", "and") and self._word(position - 1) in grammar.ADJECTIVES)
 
 

@@ -91,14 +91,13 @@ LOOSE_MEANINGS = {
         closet: wardrobe, closet wall, closet door
         shelf: cabinet, rack
         bookshelf: shelf
-        towel rack: towel, bar
+        towel rack: bar, rack
         counter: bathroom vanity, kitchen island, breakfast bar
         vanity: bathroom cabinet, bathroom counter, counter
         sink: bathroom vanity
         window: curtain, blinds, windowsill
         curtain: blinds
         blinds: window, curtain
-        door: doorframe
         doorframe: door
         entrance: door, doorframe
         shower: shower wall, bathtub, shower floor, shower curtain, shower door
@@ -158,7 +157,7 @@ OTHER_OBJECTS = _names("""
     mailbox, mirror, mouse, mug, office chair, outlet, paper, paper cutter, pipe, plate, plunger, podium, pot,
     projector, purse, scale, shirt, shoe, sign, speaker, stand, switch, toaster, towel, toy, tray, tv stand, umbrella,
     urinal, vent, wall, dining table, coffee table, kitchen cabinet, kitchen counter, bathroom stall, light switch,
-    shower curtain, bathroom vanity
+    shower curtain, bathroom vanity, pillowcase, sheet, shade, tablet
 """)
 
 # Names only after a determiner and at the end of their phrase: "a light", but "a light brown desk", "you can".
@@ -178,7 +177,9 @@ PARTS = frozenset(
 )
 # After "has" or "with", these may be parts of their owner too.
 SOMETIMES_PARTS = frozenset(
-    _names("door, drawer, shelf, seat, cushion, window, screen, headboard, mattress, cabinet, board, faucet, glass")
+    _names("""
+    door, drawer, shelf, seat, cushion, window, screen, headboard, mattress, cabinet, board, faucet, glass, blind
+    """)
 )
 
 # They stand for an object without saying which kind.

@@ -11,6 +11,7 @@ from dataset_scripts.pseudo_labels.object_words import SOMETIMES_PARTS
 from dataset_scripts.pseudo_labels.sentence_graph import TARGET, VIEWER_RELATIONS, Link, SentenceGraph
 
 _VAGUE = ("of", "related", "with")
+_WITHIN = (*_VAGUE, "on", "inside")
 
 
 def parse(text: str, target_label: str, label_keys: Set[str] = frozenset()) -> SentenceGraph:
@@ -129,6 +130,8 @@ class _Resolver:
             return True
         if phrase.is_other:
             return False
+        if phrase.is_group and phrase.is_plural:
+            return True
         if statement and self._is_another_label(phrase):
             return False
         if phrase.is_plural and not target.is_plural:
@@ -137,6 +140,8 @@ class _Resolver:
             return statement is None or statement.relation in ("of", "related", "middle", "inside", *VIEWER_RELATIONS)
         if statement and statement.or_subject and self.thing_of.get(statement.or_subject) == TARGET:
             subject = TARGET if statement.relation != "with" else subject
+        if statement and statement.relation in _WITHIN and phrase.modifiers in ((), ("the",)) and not phrase.is_plural:
+            return True  # "It has a poster on the door"
         if statement and subject == TARGET and statement.relation not in ("of", *VIEWER_RELATIONS):
             return False
         if statement:

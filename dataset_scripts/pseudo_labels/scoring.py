@@ -3,8 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import get_args
 
-from dataset_scripts.chain import Chain
+from dataset_scripts.chain import AnchorSource, Chain
 from dataset_scripts.pseudo_labels.labeller import PseudoLabeller
 from dataset_scripts.pseudo_labels.names import meanings
 from dataset_scripts.sources.annotation import Annotation
@@ -58,6 +59,25 @@ def score_anchors(rows: Sequence[Annotation], chains: Sequence[Chain], scenes: M
         everything.add(list(right.values()), list(found.values()))
         not_unique.add([right[pick] for pick in picks & repeated], [found[ids] for ids in given if ids & repeated])
     return {"all": everything.figures(), "not_unique": not_unique.figures()}
+
+
+def score_sources(rows: Sequence[Annotation], chains: Sequence[Chain]) -> dict[str, dict]:
+    """For each `anchor_source`, its share of the anchors, and how often the pick or any candidate is a given anchor."""
+    outcomes = defaultdict(list)
+    for row, chain in zip(rows, chains, strict=True):
+        given = {object_id for anchor in row.anchors or () for object_id in anchor.object_ids}
+        for anchor in chain.anchors:
+            outcomes[anchor.source].append([str(candidate) in given for candidate in anchor.candidates])
+    total = sum(map(len, outcomes.values()))
+    return {
+        source: {
+            "share": _percent(len(anchors), total),
+            "pick": _percent(sum(hits[0] for hits in anchors if hits), sum(map(bool, anchors))),
+            "any_candidate": _percent(sum(map(any, anchors)), sum(map(bool, anchors))),
+        }
+        for source in get_args(AnchorSource)
+        if (anchors := outcomes.get(source))
+    }
 
 
 def score_orders(chains: Sequence[Chain], references: Sequence[Sequence[str]]) -> dict[str, float | None]:

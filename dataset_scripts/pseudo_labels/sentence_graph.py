@@ -30,3 +30,8 @@ class SentenceGraph:
     @property
     def anchors(self) -> range:
         return range(1, len(self.things))
+
+    @property
+    def faced(self) -> int | None:
+        """The thing that sets left and right: "facing the door"."""
+        return next((link.objects[0] for link in self.links if link.relation == "facing"), None)
