@@ -27,6 +27,14 @@ def positive_int(text: str) -> int:
     return int(text)
 
 
+def quiet_libraries() -> None:
+    """transformers reports every model that it opens or saves."""
+    from transformers.utils import logging
+
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+
+
 def run_reporting_mistakes(command: Callable[[], object]) -> int:
     """Run a command and return its exit status."""
     try:

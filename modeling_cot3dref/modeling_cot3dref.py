@@ -80,15 +80,21 @@ class CoT3DRefModel(PreTrainedModel):
     base_model_prefix = "cot3dref"
     _supports_sdpa = True
 
-    def __init__(self, config: CoT3DRefConfig) -> None:
+    def __init__(self, config: CoT3DRefConfig, text_model: PreTrainedModel | None = None) -> None:
         super().__init__(config)
-        self.text_encoder = TextEncoder(config)
+        self.text_encoder = TextEncoder(config, text_model)
         self.object_encoder: Any = _choose(OBJECT_ENCODERS, config, "object_encoder")(config)
         self.backbone = _choose(BACKBONES, config, "backbone")(config, self.object_encoder.output_size)
         self.chain_head = _choose(CHAIN_HEADS, config, "chain_head")(config)
         same_width = config.text_size == config.hidden_size
         self.class_mapping = None if same_width else nn.Linear(config.text_size, config.hidden_size, bias=False)
         self.post_init()
+
+    @classmethod
+    def from_text_model(cls, config: CoT3DRefConfig, text_model: PreTrainedModel) -> "CoT3DRefModel":
+        """An untrained model around a pretrained text encoder."""
+        config.text_config = text_model.config
+        return cls(config, text_model.float())
 
     def _init_weights(self, module: nn.Module) -> None:
         # PyTorch's own scales: BERT's 0.02 is far too small for narrow layers and for PointNet++.

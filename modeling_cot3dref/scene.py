@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from .errors import InputError
 ObjectId = int | str
 
 
+@lru_cache(maxsize=20_000)
 def normalize_label(label: str) -> str:
     """`Office_Chair`, `OfficeChair` and `office chair` are one label."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", unicodedata.normalize("NFKC", label).strip().rstrip("."))

@@ -7,7 +7,7 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
-from transformers import AutoModel
+from transformers import AutoModel, PreTrainedModel
 
 from .configuration_cot3dref import CoT3DRefConfig
 from .structures import MASKED, Words
@@ -16,12 +16,12 @@ MAX_CACHED_NAMES = 20_000
 
 
 class TextEncoder(nn.Module):
-    def __init__(self, config: CoT3DRefConfig) -> None:
+    def __init__(self, config: CoT3DRefConfig, model: PreTrainedModel | None = None) -> None:
         super().__init__()
         self.frozen = config.freeze_text_encoder
         self.name_pooling = config.name_pooling
         self.class_token_ids = config.class_token_ids
-        self.model = AutoModel.from_config(config.text_config)
+        self.model = AutoModel.from_config(config.text_config) if model is None else model
         self.model.pooler = None  # No output depends on it, so it would never get a gradient.
         self.forget_names()
         self.register_load_state_dict_post_hook(_forget_names_after_loading)

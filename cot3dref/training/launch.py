@@ -1,0 +1,32 @@
+"""The command line of `train_accelerate.py`."""
+
+import argparse
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from cot3dref.arguments import ArgumentParser, existing_path, quiet_libraries, run_reporting_mistakes
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = ArgumentParser(prog="train_accelerate.py", description="Train a model. The same command resumes a run.")
+    add = parser.add_argument
+    add("--recipe", required=True, metavar="NAME_OR_YAML")
+    add("--dataset", nargs="+", action="extend", required=True, metavar="DIR_OR_ID")
+    add("--scenes", nargs="+", type=existing_path, default=[], help="tables or scans, in place of the datasets' own")
+    add("--output-dir", type=Path, required=True, metavar="DIR")
+    add("--set", nargs="+", action="extend", default=[], metavar="SETTING=VALUE", help="such as model.chain_head=none")
+    add("--validate-on", nargs="+", default=[], metavar="DIR_OR_ID", help="by default, every --dataset")
+    add("--text-cache", type=Path, metavar="DIR", help="keep the encoded sentences here, for other runs")
+    args = parser.parse_args(argv)
+    return run_reporting_mistakes(lambda: _run(args))
+
+
+def _run(args: argparse.Namespace) -> None:
+    from cot3dref.training.grounding import RunInputs, train_grounding
+    from cot3dref.training.recipe import load_recipe
+
+    quiet_libraries()
+    inputs = RunInputs(args.dataset, args.scenes, args.validate_on, args.text_cache)
+    if results := train_grounding(load_recipe(args.recipe, args.set), inputs, args.output_dir):
+        print(json.dumps(results, indent=1))

@@ -1,0 +1,45 @@
+"""A new model and processor, as a recipe describes them."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+from transformers import AutoModel, AutoTokenizer
+
+from cot3dref.training.recipe import Recipe, check_known
+from modeling_cot3dref import CoT3DRefConfig, CoT3DRefModel, CoT3DRefProcessor, InputError, Scene
+from modeling_cot3dref.pretrained import load_cached_first
+from modeling_cot3dref.scene import normalize_label
+from modeling_cot3dref.scene_inputs import UNKNOWN_LABEL, name_pieces
+
+SET_BY_TRAINING = {"format_version", "text_config", "class_names", "class_token_ids"}
+
+
+def model_config(recipe: Recipe) -> CoT3DRefConfig:
+    """transformers accepts any key and any type, so they are checked here."""
+    types = {name: kind for name, kind in CoT3DRefConfig.__annotations__.items() if name not in SET_BY_TRAINING}
+    check_known(recipe.model, types, "model")
+    settings: dict[str, Any] = {}
+    for name, value in recipe.model.items():
+        try:
+            settings[name] = TypeAdapter(types[name]).validate_python(value)
+        except ValidationError as error:
+            raise InputError(f"model.{name}: {error.errors()[0]['msg'].lower()}") from None
+    return CoT3DRefConfig(**settings)
+
+
+def new_processor(recipe: Recipe, config: CoT3DRefConfig) -> CoT3DRefProcessor:
+    tokenizer = load_cached_first(AutoTokenizer, config.text_model_name)
+    return CoT3DRefProcessor(tokenizer, config.object_encoder, recipe.data.points_per_object)
+
+
+def new_model(
+    recipe: Recipe, config: CoT3DRefConfig, processor: CoT3DRefProcessor, train_scenes: Iterable[Scene]
+) -> CoT3DRefModel:
+    counts = Counter(normalize_label(label) or UNKNOWN_LABEL for scene in train_scenes for label in scene.labels)
+    config.class_names = sorted(sorted(counts, key=lambda name: (-counts[name], name))[: recipe.data.max_classes])
+    config.class_token_ids = [list(name_pieces(processor.tokenizer, name)) for name in config.class_names]
+    depth = {"num_hidden_layers": recipe.text_layers} if recipe.text_layers else {}
+    text_model = load_cached_first(AutoModel, config.text_model_name, **depth)
+    return CoT3DRefModel.from_text_model(config, text_model)

@@ -1,0 +1,34 @@
+"""The optimiser and its learning-rate schedule."""
+
+from collections import defaultdict
+
+import torch
+from torch import nn
+
+from cot3dref.training.recipe import OptimizerSettings
+from modeling_cot3dref import InputError
+
+
+def build_optimizer(model: nn.Module, settings: OptimizerSettings) -> torch.optim.Optimizer:
+    """Every trainable parameter is in it. Vectors, such as biases and norms, do not decay."""
+    for prefix in settings.rate_factors:
+        if not any(name.startswith(prefix) for name, _ in model.named_modules()):
+            raise InputError(f"optimizer.rate_factors: the model has no part named {prefix!r}")
+    groups = defaultdict(list)
+    for name, parameter in model.named_parameters():
+        if parameter.requires_grad:
+            factor = next((factor for start, factor in settings.rate_factors.items() if name.startswith(start)), 1)
+            groups[settings.learning_rate * factor, settings.weight_decay * (parameter.ndim > 1)].append(parameter)
+    return torch.optim.AdamW(
+        [{"params": group, "peak_rate": rate, "weight_decay": decay} for (rate, decay), group in groups.items()],
+        betas=settings.betas,
+        fused=True,
+    )
+
+
+def rate_factor(settings: OptimizerSettings, step: int, total_steps: int, epochs: int) -> float:
+    """The share of the peak rate that step number `step`, counted from 0, takes."""
+    warmup = min(1, (step + 1) / max(settings.warmup_share * total_steps, 1))
+    if settings.schedule == "steps":
+        return warmup * settings.drop_factor ** (step * epochs // total_steps // settings.drop_every_epochs)
+    return min(warmup, (1 - step / total_steps) / settings.decay_share)

@@ -1,0 +1,34 @@
+"""Starting `accelerate`, and refusing a launch whose processes would each train alone."""
+
+import os
+from pathlib import Path
+
+import torch
+from accelerate import Accelerator, DistributedDataParallelKwargs
+
+from modeling_cot3dref import InputError
+
+CPU_LAUNCH = "ACCELERATE_USE_CPU=true accelerate launch --multi_gpu --num_processes N"
+
+
+def start_accelerator(mixed_precision: str, output_dir: Path) -> Accelerator:
+    if mixed_precision == "auto":
+        asked_by_launcher = os.environ.get("ACCELERATE_MIXED_PRECISION", "no")
+        mixed_precision = asked_by_launcher if asked_by_launcher != "no" else "bf16" if _has_fast_bf16() else "no"
+    accelerator = Accelerator(
+        mixed_precision=mixed_precision,
+        log_with="tensorboard",
+        project_dir=output_dir,
+        kwargs_handlers=[DistributedDataParallelKwargs(gradient_as_bucket_view=True)],
+    )
+    launched = int(os.environ.get("WORLD_SIZE", 1))
+    if launched != accelerator.num_processes:
+        raise InputError(f"{launched} processes were started, but they are not synchronised; on a CPU use {CPU_LAUNCH}")
+    return accelerator
+
+
+def _has_fast_bf16() -> bool:
+    if torch.cuda.is_available():
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    capabilities = torch.cpu.get_capabilities()
+    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))

@@ -1,0 +1,62 @@
+"""The frozen text encoder's output for every training sentence, computed once and kept on disk."""
+
+import hashlib
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from torch import Tensor, nn
+from tqdm import tqdm
+
+PIECES_AT_ONCE = 2048
+
+
+class TextCache:
+    """One float16 row for each word piece. The file is mapped, so it takes no memory that is not free."""
+
+    def __init__(self, texts: Sequence[np.ndarray], encoder: nn.Module, folder: Path, accelerator: Accelerator) -> None:
+        self._starts = np.cumsum([0, *map(len, texts)])
+        digest = hashlib.sha256(np.concatenate(texts).tobytes() + accelerator.mixed_precision.encode())
+        for weight in encoder.state_dict().values():
+            digest.update(weight.flatten()[:64].float().cpu().numpy().tobytes())
+        self.path = folder / f"text-states-{digest.hexdigest()[:16]}.f16"
+        self._shape = (int(self._starts[-1]), encoder.get_parameter("embeddings.LayerNorm.weight").numel())
+        self._states: np.ndarray | None = None
+        if accelerator.is_main_process and not self.path.exists():
+            self._write(texts, encoder, accelerator)
+        accelerator.wait_for_everyone()
+
+    def states(self, numbers: Sequence[int]) -> Tensor:
+        """(B, T, E), padded with zeros."""
+        if self._states is None:
+            self._states = np.asarray(np.memmap(self.path, np.float16, "r", shape=self._shape))
+        spans = [self._starts[number : number + 2] for number in numbers]
+        padded = np.zeros((len(spans), max(end - start for start, end in spans), self._shape[1]), np.float16)
+        for row, (start, end) in zip(padded, spans, strict=True):
+            row[: end - start] = self._states[start:end]
+        return torch.from_numpy(padded).float()
+
+    def __getstate__(self) -> dict:
+        return vars(self) | {"_states": None}
+
+    @torch.no_grad()
+    def _write(self, texts: Sequence[np.ndarray], encoder: nn.Module, accelerator: Accelerator) -> None:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        partial = self.path.with_suffix(".partial")
+        by_length = groupby(sorted(range(len(texts)), key=lambda n: len(texts[n])), key=lambda n: len(texts[n]))
+        progress = tqdm(total=len(texts), desc="Encoding sentences", unit=" sentences", mininterval=1)
+        with partial.open("wb") as file, progress, accelerator.autocast():
+            for length, group in by_length:
+                numbers, size = list(group), max(1, PIECES_AT_ONCE // length)
+                for start in range(0, len(numbers), size):
+                    part = numbers[start : start + size]
+                    input_ids = torch.from_numpy(np.stack([texts[number] for number in part])).to(accelerator.device)
+                    states = encoder(input_ids=input_ids).last_hidden_state.half().cpu().numpy()
+                    for number, rows in zip(part, states, strict=True):
+                        file.seek(self._starts[number] * rows[0].nbytes)
+                        file.write(rows.tobytes())
+                    progress.update(len(part))
+        partial.replace(self.path)

@@ -1,0 +1,183 @@
+"""From a scene and sentences to the model's inputs, and from its output to results."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from transformers import BatchFeature, ProcessorMixin
+
+from .errors import InputError
+from .limits import MAX_CHARACTERS, MAX_OBJECTS, MAX_WORD_PIECES, check_limit
+from .point_sampling import sample_object_points
+from .results import Prediction, Result, Sentence, describe
+from .scene import ObjectId, Scene
+from .scene_inputs import label_inputs, layout_inputs, pad_objects, place, point_inputs, viewpoint_input
+from .scene_loading import load_scene
+
+Pins = Mapping[Any, ObjectId]
+MAX_PINNED_STEP = 64
+SCANNET_MEAN_COLOR = (0.479, 0.432, 0.377)  # of 23 train scans
+
+
+class GroundingInputs(BatchFeature):
+    """The model's arguments. The attributes are what `post_process_grounding` needs besides them."""
+
+    scene: Scene
+    sentences: list[Sentence]
+
+
+class CoT3DRefProcessor(ProcessorMixin):
+    """Reads scenes, tokenizes sentences and labels, and turns the model's output into results.
+
+    Args:
+        tokenizer: The text encoder's.
+        object_encoder: What the model reads: `labels` or `points`.
+        points_per_object: How many points are drawn from each object.
+        mean_color: The training scans' mean of rgb / 256, which is subtracted from every point's.
+    """
+
+    def __init__(
+        self,
+        tokenizer: Any,
+        object_encoder: str = "labels",
+        points_per_object: int = 1024,
+        mean_color: Sequence[float] = SCANNET_MEAN_COLOR,
+    ) -> None:
+        self.object_encoder = object_encoder
+        self.points_per_object = points_per_object
+        self.mean_color = list(mean_color)
+        super().__init__(tokenizer)
+
+    def __call__(
+        self,
+        scene: Any,
+        text: str | Sequence[str],
+        scan_id: str | None = None,
+        pins: Pins | Sequence[Pins | None] | None = None,
+        viewpoint: Sequence[float] | None = None,
+        up: str | None = None,
+        units: str | None = None,
+        return_tensors: str = "pt",
+    ) -> GroundingInputs:
+        """Prepare one or several sentences about one scene.
+
+        Args:
+            scene, scan_id, up, units: As for `load_scene`.
+            pins: `{step: object id}`, counting steps from 1; or one such mapping for each sentence.
+            viewpoint: The speaker's x and y in metres, and heading in radians anticlockwise from the x axis.
+        """
+        if return_tensors != "pt":
+            raise InputError(f"return_tensors must be 'pt', not {return_tensors!r}")
+        scene = load_scene(scene, scan_id, up=up, units=units)
+        texts = list(text) if isinstance(text, list | tuple) else [text]
+        all_pins = list(pins) if isinstance(pins, list | tuple) else [pins] * len(texts)
+        if not texts or len(all_pins) != len(texts):
+            raise InputError(f"got {len(texts)} sentences and {len(all_pins)} sets of pins")
+        inputs = self.prepare_sentences(scene, texts, all_pins)
+        inputs.update(self.prepare_scenes([scene], viewpoint=viewpoint))
+        return inputs
+
+    def tokenize(self, texts: Sequence[Any]) -> Any:
+        """Word pieces and their offsets, unpadded. A sentence that is too long is refused, never cut."""
+        for text in texts:
+            if not isinstance(text, str):
+                raise InputError(f"the sentence must be text, not {type(text).__name__}")
+            check_limit(len(text), MAX_CHARACTERS, "characters", _quoted(text))
+        # The tokenizer rejects the lone surrogates that undecodable command lines and JSON escapes can give.
+        encodable = [text.encode(errors="replace").decode() for text in texts]
+        tokens = self.tokenizer(encodable, return_offsets_mapping=True, split_special_tokens=True, verbose=False)
+        for text, pieces in zip(texts, tokens["input_ids"], strict=True):
+            if len(pieces) <= 2:
+                raise InputError("the sentence is empty")
+            check_limit(len(pieces) - 2, MAX_WORD_PIECES - 2, "word pieces", _quoted(text))
+        return tokens
+
+    def pad_pieces(self, pieces: Sequence[Sequence[int] | np.ndarray]) -> dict[str, Tensor]:
+        padded = pad_objects([np.asarray(ids) for ids in pieces], -1, np.int64)
+        input_ids = padded.masked_fill(padded < 0, self.tokenizer.pad_token_id)
+        return {"input_ids": input_ids, "attention_mask": (padded >= 0).long()}
+
+    def prepare_sentences(self, scene: Scene, texts: Sequence[Any], pins: Sequence[Any]) -> GroundingInputs:
+        """The inputs that `forward` needs besides the scene's."""
+        tokens = self.tokenize(texts)
+        inputs = GroundingInputs(self.pad_pieces(tokens["input_ids"]))
+        if any(pins):
+            inputs["pins"] = pad_objects([_pinned_positions(scene, steps or {}) for steps in pins], -1, np.int64)
+        length = inputs["input_ids"].shape[1]
+        inputs.scene = scene
+        inputs.sentences = [
+            Sentence(text, offsets + [(0, 0)] * (length - len(offsets)))
+            for text, offsets in zip(texts, tokens["offset_mapping"], strict=True)
+        ]
+        return inputs
+
+    def prepare_scenes(
+        self, scenes: Sequence[Scene], samples: Sequence[np.ndarray] | None = None, viewpoint: Any = None
+    ) -> dict[str, Tensor]:
+        """The arguments of `encode_scene`. `samples` stands in for the fixed draw of each scene's points."""
+        for scene in scenes:
+            if not len(scene):
+                raise InputError(f"{scene.scan_id or 'the scene'} has no objects")
+            check_limit(len(scene), MAX_OBJECTS, "objects", scene.scan_id or "the scene")
+        placements = [place(scene) for scene in scenes]
+        inputs = layout_inputs(scenes, placements)
+        if viewpoint is not None:
+            inputs |= viewpoint_input(viewpoint, placements[0])
+        if self.object_encoder == "labels":
+            return inputs | label_inputs(scenes, self.tokenizer)
+        return inputs | point_inputs(samples or list(map(self.sample_points, scenes)), placements, self.mean_color)
+
+    def sample_points(self, scene: Scene, rng: np.random.Generator | None = None) -> np.ndarray:
+        if scene.points is None:
+            raise InputError(
+                f"{scene.scan_id or 'the scene'} has no points, and this model reads points; "
+                "give a scan or a point cloud with instance ids, or use a model that reads labels"
+            )
+        return sample_object_points(scene, self.points_per_object, rng)
+
+    def post_process_grounding(
+        self, outputs: Any, inputs: GroundingInputs, top_k: int = 3, details: bool = False
+    ) -> list[Result]:
+        """One result for each sentence.
+
+        Args:
+            top_k: How many alternatives to list.
+            details: Add `presence`, and to each step its `span`, its `alternatives` and every object's `probabilities`.
+        """
+        chains = outputs["chain"].cpu().numpy()
+        if "pins" in inputs:
+            _check_pins_fit(inputs, (chains >= 0).sum(1))
+        probabilities, words = (
+            outputs[name].detach().float().softmax(-1).cpu().numpy() for name in ("chain_logits", "word_logits")
+        )
+        rows = zip(chains, probabilities, words, outputs["presence"].tolist(), outputs["found"].tolist(), strict=True)
+        return [
+            describe(inputs.scene, sentence, Prediction(*row), top_k, details)
+            for sentence, row in zip(inputs.sentences, rows, strict=True)
+        ]
+
+
+def _quoted(text: str) -> str:
+    return f"the sentence {text[:30] + '...' * (len(text) > 30)!r}"
+
+
+def _pinned_positions(scene: Scene, pins: Any) -> np.ndarray:
+    """(K,) the position of the object for each step, or -1."""
+    if not isinstance(pins, Mapping) or not all(str(step).isdecimal() for step in pins):
+        raise InputError(f"pins must map step numbers to object ids, such as {{1: 17}}; got {pins!r}")
+    steps = [int(step) for step in pins]
+    if not all(1 <= step <= MAX_PINNED_STEP for step in steps):
+        raise InputError(f"pins count a chain's steps from 1; got {', '.join(map(str, steps))}")
+    positions = np.full(max(steps, default=1), -1)
+    for step, object_id in zip(steps, pins.values(), strict=True):
+        positions[step - 1] = scene.index_of(object_id)
+    return positions
+
+
+def _check_pins_fit(inputs: GroundingInputs, lengths: np.ndarray) -> None:
+    for row, step in torch.nonzero(inputs["pins"] >= 0).tolist():
+        if step >= lengths[row]:
+            text = _quoted(inputs.sentences[row].text)
+            raise InputError(f"cannot pin step {step + 1}: the chain of {text} ends at step {lengths[row]}")
