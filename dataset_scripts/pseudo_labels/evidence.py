@@ -11,7 +11,7 @@ from dataset_scripts.pseudo_labels.sentence_graph import TARGET, Link
 from modeling_cot3dref.box_geometry import box_distances, centre_distances, volumes
 
 NAME_WEIGHT = 6.0
-INEXACT_NAME_PENALTY = 0.4
+INEXACT_NAME_PENALTY = 0.7
 PROMINENCE_WEIGHT = 0.3  # People pick large things as landmarks.
 SIZE_WEIGHT = 0.5
 SECOND_READING_PENALTY = 0.3
@@ -23,7 +23,7 @@ WEIGHTS = {
     **dict.fromkeys(("in_front_of", "behind"), (4.5, 0.5)),
     **dict.fromkeys(("far", "farthest"), (0.0, 2.0)),
     **dict.fromkeys(("facing", "seen_from"), (0.3, 0.0)),
-    "near": (3.0, 0.0),
+    "near": (1.0, 1.0),
     "related": (1.5, 0.0),
     "between": (1.5, 2.5),
     "closest": (1.5, 2.0),
@@ -92,7 +92,7 @@ class Evidence:
         anchor = anchors[0]
         if relation == "between":
             return spatial.between(subject, *anchors) if len(anchors) == 2 else spatial.near(subject, anchor)
-        if relation == "closest":
+        if relation in ("closest", "near"):  # "The chair near the door" is nearer to it than the other chairs.
             return self._lead("closest", subject_thing, anchor)
         if relation in ("far", "farthest"):
             distance = (box_distances(subject, anchor) / ROOM_WIDE).clip(max=1)

@@ -21,7 +21,7 @@ ANY_DISTANCE = ("far", "farthest", "closest", "opposite", *VIEWER_RELATIONS)
 
 def localize_jointly(query: Query) -> dict[int, Placement]:
     # The view is settled first, since "left of" cannot be scored without it; then outwards from the target.
-    things = sorted(query.order[::-1], key=lambda thing: thing != query.graph.faced)
+    things = sorted(query.order, key=lambda thing: thing == query.graph.faced)[::-1]
     candidates = {thing: np.flatnonzero(query.fits[thing]) for thing in things}
     candidates = {thing: objects for thing, objects in candidates.items() if len(objects)}
     placements = dict.fromkeys(query.order, MISSING)
