@@ -1,4 +1,4 @@
-"""Ordering by a language model, against an OpenAI-compatible server on the loopback interface."""
+"""Ordering by a language model, against a loopback server and a small local model."""
 
 import json
 import threading
@@ -8,7 +8,7 @@ import pytest
 
 from cot3dref.cli import main
 from dataset_scripts.loading import load_manifest, load_rows
-from dataset_scripts.pseudo_labels import ChatEndpoint, LlmOrderer
+from dataset_scripts.pseudo_labels import ChatEndpoint, LlmOrderer, LocalChatModel
 from dataset_scripts.pseudo_labels.llm_clients import API_KEY_VARIABLE
 from dataset_scripts.pseudo_labels.llm_ordering import read_order
 from dataset_scripts.pseudo_labels.parsing import parse
@@ -125,6 +125,12 @@ def test_a_malformed_address_or_key_is_refused_without_repeating_a_secret(server
     monkeypatch.setenv(API_KEY_VARIABLE, "two\nlines")
     with pytest.raises(InputError, match="line break"):
         orderer()(GRAPH)
+
+
+def test_a_local_model_gives_a_valid_order(tmp_path):
+    order = LlmOrderer(LocalChatModel("HuggingFaceTB/SmolLM2-135M-Instruct"), tmp_path, attempts=1)
+    assert sorted(order(parse(f"{TEXT} by the door", "chair"))) == [1, 2, 3]
+    assert order.fallbacks == 0
 
 
 @pytest.fixture

@@ -63,7 +63,7 @@ class Evidence:
 
     def of_link(self, link: Link, chosen: Mapping[int, np.ndarray]) -> np.ndarray:
         scores = self._of_reading(link, link.subject, chosen)
-        if link.or_subject in chosen:
+        if link.or_subject is not None and link.or_subject in chosen:
             scores = np.maximum(scores, self._of_reading(link, link.or_subject, chosen) - SECOND_READING_PENALTY)
         return scores
 
@@ -100,7 +100,9 @@ class Evidence:
         if relation == "opposite":
             return 1 - spatial.next_to(subject, anchor)
         if relation in spatial.VIEW_RELATIONS:
-            faced = self.boxes[chosen[self.faced]] if self.faced in chosen else (subject + anchor) / 2
+            faced = (subject + anchor) / 2
+            if self.faced is not None and self.faced in chosen:
+                faced = self.boxes[chosen[self.faced]]
             return spatial.VIEW_RELATIONS[relation](subject, anchor, spatial.view_towards(faced, self.room))
         holds = spatial.BINARY_RELATIONS[relation](subject, anchor)
         is_upright = anchor[..., 5] > 4 * anchor[..., 3:5].min(-1)  # What is "on the wall" is beside it.

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from dataset_scripts.chain import AnchorSource
 from dataset_scripts.pseudo_labels.evidence import Evidence
 from dataset_scripts.pseudo_labels.localization import MISSING, Placement, Query
 from dataset_scripts.pseudo_labels.names import BROADER, SAME_MEANING
@@ -32,7 +33,7 @@ def localize_jointly(query: Query) -> dict[int, Placement]:
     for thing, objects in candidates.items():
         margin = PLURAL_MARGIN if query.graph.things[thing].is_plural else CANDIDATE_MARGIN
         fitting = tuple(dict.fromkeys(chosen[thing][scores >= scores[0] - margin].tolist()))
-        source = "unique" if len(objects) == 1 else "geometry" if len(fitting) == 1 else "ambiguous"
+        source: AnchorSource = "unique" if len(objects) == 1 else "geometry" if len(fitting) == 1 else "ambiguous"
         if not _is_far_fetched(query, thing, best):
             placements[thing] = Placement(fitting, source)
     return placements

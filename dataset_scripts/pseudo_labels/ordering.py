@@ -31,7 +31,8 @@ def _depths(graph: SentenceGraph) -> dict[int, int]:
     """How many links lie between each thing and the target. What is not linked to it counts as farthest."""
     pairs = [(link.subject, other) for link in graph.links for other in link.objects]
     pairs += [pair[::-1] for pair in pairs]
-    depths, frontier, depth = {}, {TARGET}, 0
+    depths: dict[int, int] = {}
+    frontier, depth = {TARGET}, 0
     while frontier:
         depths |= dict.fromkeys(frontier, depth)
         frontier = {other for thing, other in pairs if thing in frontier and other not in depths}
