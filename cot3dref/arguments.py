@@ -6,6 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
+from cot3dref import DEFAULT_MODEL
+
 USER_MISTAKE = 2
 
 
@@ -25,6 +27,11 @@ def positive_int(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"expected a whole number of at least 1, got {text!r}")
     return int(text)
+
+
+def add_model_argument(parser: argparse.ArgumentParser) -> None:
+    summary = "a bundled model's name, a folder or a Hub id (default: %(default)s)"
+    parser.add_argument("--model", default=DEFAULT_MODEL, metavar="M", help=summary)
 
 
 def quiet_libraries() -> None:

@@ -8,9 +8,13 @@ from cot3dref.release.bundles import BUNDLES, SETTINGS, bundled_names, read_bund
 from modeling_cot3dref import CoT3DRefConfig, CoT3DRefModel, CoT3DRefProcessor, InputError
 
 
+def model_folder(model: str | Path) -> Path:
+    """A bundled name given as text means the bundled model; `./name` or a `Path` means a folder of that name."""
+    return BUNDLES / model if model in bundled_names() else Path(model)
+
+
 def load_model(model: str | Path) -> tuple[CoT3DRefModel, CoT3DRefProcessor]:
-    name = str(model)
-    folder = BUNDLES / name if name in bundled_names() else Path(name)
+    name, folder = str(model), model_folder(model)
     if (folder / SETTINGS).is_file():
         return read_bundle(folder)
     if not folder.is_dir() and (name.count("/") != 1 or name.startswith((".", "/"))):

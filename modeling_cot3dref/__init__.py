@@ -3,10 +3,10 @@
 from transformers import AutoConfig, AutoModel, AutoProcessor
 from transformers.pipelines import PIPELINE_REGISTRY
 
-from .configuration_cot3dref import CoT3DRefConfig
+from .configuration_cot3dref import TASK, CoT3DRefConfig
 from .errors import InputError
 from .modeling_cot3dref import CoT3DRefModel, CoT3DRefOutput
-from .pipeline_grounding import TASK, GroundingPipeline
+from .pipeline_grounding import GroundingPipeline
 from .processing_cot3dref import CoT3DRefProcessor
 from .scene import Scene
 from .scene_loading import load_scene, load_scenes

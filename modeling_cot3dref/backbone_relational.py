@@ -39,7 +39,7 @@ class SpatialAttentionBlock(nn.Module):
         logits = wanted.transpose(1, 2).flatten(2, 3) @ scene.pairs.mT
         logits = logits + scene.log_priors[:, None, None].to(logits.dtype)
         logits = logits.view(*grouped, num_objects) + by_content.unflatten(0, (num_scenes, -1)).permute(0, 3, 1, 2, 4)
-        weights = logits.softmax(-1)
+        weights = logits.float().softmax(-1).to(values.dtype)
 
         what = (weights.permute(0, 2, 3, 1, 4).flatten(0, 1) @ values).transpose(1, 2).flatten(2)
         where = (weights.flatten(2, 3) @ scene.pairs).view(*grouped, NUM_PAIR_FEATURES).transpose(1, 2)

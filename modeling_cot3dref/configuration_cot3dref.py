@@ -1,14 +1,19 @@
 """The configuration of a grounding model."""
 
 from dataclasses import field
+from inspect import get_annotations
 from typing import Any, ClassVar
 
 from transformers import AutoConfig, PreTrainedConfig
 from transformers.configuration_utils import SubConfigSpec
+from transformers.pipelines import PIPELINE_REGISTRY
 
 from .errors import InputError
 
 FORMAT_VERSION = 1
+TASK = "3d-grounding"
+REMOTE_PIPELINES = {TASK: {"impl": "pipeline_grounding.GroundingPipeline", "pt": ["AutoModel"]}}
+NESTED = ("text_config", "sub_configs_defaults")
 
 
 class CoT3DRefConfig(PreTrainedConfig):
@@ -89,6 +94,23 @@ class CoT3DRefConfig(PreTrainedConfig):
                 "upgrade cot3dref"
             )
         super().__post_init__(**kwargs)
+
+    @property
+    def custom_pipelines(self) -> dict[str, Any]:
+        """Where this names our task, `pipeline` insists on `trust_remote_code`, even if the task is registered."""
+        return {} if TASK in PIPELINE_REGISTRY.get_supported_tasks() else REMOTE_PIPELINES
+
+    @custom_pipelines.setter
+    def custom_pipelines(self, _: Any) -> None:
+        """Loading and saving both set it, always to `REMOTE_PIPELINES`."""
+
+    def to_diff_dict(self) -> dict[str, Any]:
+        return super().to_diff_dict() | {"custom_pipelines": REMOTE_PIPELINES}
+
+    @classmethod
+    def setting_types(cls) -> dict[str, Any]:
+        """Our own settings, without the text encoder's and those that every transformers model has."""
+        return {name: kind for name, kind in get_annotations(cls).items() if name not in NESTED}
 
     @property
     def text_size(self) -> int:

@@ -1,5 +1,6 @@
 """Transformer pieces that the backbones and chain heads share. Masks are additive biases throughout."""
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -38,9 +39,17 @@ class Attention(nn.Module):
         """`queries` (B, Q, D) read `memory` (B, K, D). `bias` is (B, K) or (B, Q, K). Returns (B, Q, D)."""
         queries = split_heads(self.query(queries), self.num_heads)
         keys, values = (split_heads(half, self.num_heads) for half in self.key_value(memory).chunk(2, dim=-1))
-        bias = bias.view(len(bias), 1, -1, bias.shape[-1]).to(queries.dtype)
-        read = functional.scaled_dot_product_attention(queries, keys, values, attn_mask=bias)
+        read = _attend(queries, keys, values, bias.view(len(bias), 1, -1, bias.shape[-1]))
         return self.output(read.transpose(1, 2).flatten(2))
+
+
+def _attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
+    if queries.device.type != "cpu":
+        return functional.scaled_dot_product_attention(queries, keys, values, bias.to(queries.dtype))
+    # On a CPU, the bfloat16 kernel's backward pass takes ten times as long as float32's.
+    with torch.autocast("cpu", enabled=False):
+        read = functional.scaled_dot_product_attention(queries.float(), keys.float(), values.float(), bias.float())
+    return read.to(queries.dtype)
 
 
 class AttentionBlock(nn.Module):

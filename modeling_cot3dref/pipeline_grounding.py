@@ -14,7 +14,6 @@ from .results import Result
 from .scene import Scene
 from .scene_loading import load_scene, load_scenes
 
-TASK = "3d-grounding"
 QUERY_KEYS = ("scene", "text", "scan_id", "pins", "viewpoint", "up", "units")
 SENTENCES_AT_ONCE = 32
 OBJECT_PAIRS_AT_ONCE = 1_000_000  # Over all sentences of a batch: this bounds the memory that large rooms take.

@@ -10,6 +10,7 @@ from transformers import BatchFeature, ProcessorMixin
 
 from .errors import InputError
 from .limits import MAX_CHARACTERS, MAX_OBJECTS, MAX_WORD_PIECES, check_limit
+from .pipeline_grounding import GroundingPipeline  # noqa: F401 (what is imported here is saved with the processor)
 from .point_sampling import sample_object_points
 from .results import Prediction, Result, Sentence, describe
 from .scene import ObjectId, Scene

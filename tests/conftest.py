@@ -1,4 +1,5 @@
 import os
+import string
 from pathlib import Path
 
 import pytest
@@ -15,3 +16,58 @@ def real_data():
     if not folder or not Path(folder).is_dir():
         pytest.skip("COT3DREF_DATA does not name a folder")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def tiny_text_model(tmp_path_factory):
+    """The folder of an untrained one-layer BERT that knows a few words and spells the rest."""
+    import torch
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    folder = tmp_path_factory.mktemp("text-model")
+    letters = string.ascii_lowercase + string.digits + string.punctuation
+    words = "the chair table desk closest farthest to from with on of left right is that book ##shelf red".split()  # noqa: SIM905
+    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words, *letters, *(f"##{c}" for c in letters)]
+    BertTokenizer(vocab={piece: number for number, piece in enumerate(vocabulary)}).save_pretrained(folder)
+    sizes = {"hidden_size": 24, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 24}
+    torch.manual_seed(0)
+    BertModel(BertConfig(vocab_size=len(vocabulary), **sizes)).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_settings(tiny_text_model):
+    """Recipe overrides for a model that trains in seconds."""
+    model = {"text_model_name": tiny_text_model, "hidden_size": 16, "intermediate_size": 16, "num_layers": 2}
+    model |= {"chain_intermediate_size": 16, "num_word_layers": 1, "point_widths": "[[8], [8], [16]]"}
+    run = ["epochs=1", "batch_size=8", "mixed_precision=no", "data.points_per_object=32", "validation.times=1"]
+    return [*run, *(f"model.{name}={value}" for name, value in model.items())]
+
+
+@pytest.fixture(scope="session")
+def tiny_dataset(tmp_path_factory):
+    """Generated rooms with points: 16 train, 2 validate and 2 test."""
+    from dataset_scripts.generated_datasets import build_generated_rooms
+
+    folder = tmp_path_factory.mktemp("datasets") / "rooms"
+    build_generated_rooms(folder, rooms=20, sentences_per_room=4, points_per_object=32)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def make_model(tiny_settings):
+    """Builds an untrained tiny model and its processor from config settings."""
+    import torch
+
+    from cot3dref.training.model_setup import model_config, new_model, new_processor
+    from cot3dref.training.recipe import load_recipe
+    from modeling_cot3dref import load_scene
+
+    def make(**settings):
+        recipe = load_recipe("relational", [*tiny_settings, *(f"model.{k}={v}" for k, v in settings.items())])
+        config = model_config(recipe)
+        processor = new_processor(recipe, config)
+        torch.manual_seed(0)
+        return new_model(recipe, config, processor, [load_scene("example")]).eval(), processor
+
+    return make

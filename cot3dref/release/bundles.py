@@ -1,6 +1,7 @@
 """The weights that ship in the package: only the tensors that we trained, in float16."""
 
 import json
+import shutil
 from pathlib import Path
 
 import torch
@@ -26,11 +27,12 @@ def write_bundle(model: CoT3DRefModel, processor: CoT3DRefProcessor, folder: Pat
     weights = {name: weight.half() for name, weight in model.state_dict().items() if not name.startswith(PRETRAINED)}
     save_file(weights, folder / WEIGHTS)
     settings = {
-        "model": {name: getattr(model.config, name) for name in CoT3DRefConfig.__annotations__ if name != "text_config"},
+        "model": {name: getattr(model.config, name) for name in CoT3DRefConfig.setting_types()},
         "text_layers": model.config.text_config.num_hidden_layers,
         "processor": {"points_per_object": processor.points_per_object, "mean_color": processor.mean_color},
     }
     (folder / SETTINGS).write_text(json.dumps(settings) + "\n")
+    shutil.copymode(folder / SETTINGS, folder / WEIGHTS)  # safetensors leaves it readable by its owner alone.
 
 
 def read_bundle(folder: Path) -> tuple[CoT3DRefModel, CoT3DRefProcessor]:

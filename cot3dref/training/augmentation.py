@@ -14,8 +14,9 @@ from modeling_cot3dref import Scene
 from modeling_cot3dref.scene import normalize_label, turn_xy
 
 STRUCTURE = {"wall", "floor", "ceiling"}
+CROPPED_SIZE = 40
 CENTRE_NOISE, SIZE_NOISE = 0.03, 0.06
-DETECTOR_MISSES, DETECTOR_LABEL_ERRORS, MOST_DETECTIONS = 0.1, 0.2, 50
+DETECTOR_MISSES, DETECTOR_LABEL_ERRORS, MOST_DETECTIONS = 0.1, 0.2, 40
 
 
 class AugmentedScene(NamedTuple):
@@ -54,6 +55,8 @@ class Augmenter:
             dropped |= np.isin(names, list(STRUCTURE))
         if is_detected:
             dropped |= rng.random(len(scene)) < DETECTOR_MISSES
+        if chance["crop"]:
+            dropped |= _surplus(names, dropped, examples, rng)
         dropped[targets] = False
         if chance["remove_target_class"] and not (is_guessed or is_detected):
             dropped |= names == names[rng.choice(targets)]
@@ -90,7 +93,7 @@ class Augmenter:
     def _detect(self, scene: Scene, originals: np.ndarray, rng: np.random.Generator) -> tuple[Scene, np.ndarray]:
         """What a detector gives: some wrong labels, and less confident second boxes on or near real objects."""
         count = len(scene)
-        copies = rng.integers(count, size=rng.integers(max(MOST_DETECTIONS - count, 4)))
+        copies = rng.integers(count, size=rng.integers(max(min(MOST_DETECTIONS - count, count), 1)))
         scene = scene.select(np.concatenate([np.arange(count), copies]))
         is_false = np.arange(len(scene)) >= count
         is_wrong = rng.random(len(scene)) < np.where(is_false, 0.6, DETECTOR_LABEL_ERRORS)
@@ -102,6 +105,15 @@ class Augmenter:
         scores = np.where(is_false, rng.beta(0.6, 2.5, len(scene)), rng.beta(4 - 2 * is_wrong, 0.6))
         scene = replace(scene, labels=labels, boxes=boxes, scores=scores)
         return scene, np.concatenate([originals, np.full(len(copies), -1)])
+
+
+def _surplus(names: np.ndarray, dropped: np.ndarray, examples: Sequence[Example], rng: np.random.Generator) -> np.ndarray:
+    """(N,) objects of classes that no sentence speaks of, as many as keep the scene above `CROPPED_SIZE`."""
+    mentioned = [position for example in examples for step in example.steps for position in step.candidates]
+    spare = np.flatnonzero(~np.isin(names, names[mentioned]) & ~dropped)
+    surplus = np.zeros(len(names), bool)
+    surplus[rng.permutation(spare)[: max((~dropped).sum() - CROPPED_SIZE, 0)]] = True
+    return surplus
 
 
 def _jittered(boxes: np.ndarray, strength: float, rng: np.random.Generator) -> np.ndarray:

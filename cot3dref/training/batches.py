@@ -5,6 +5,8 @@ from itertools import cycle, islice
 from typing import Any, NamedTuple
 
 import numpy as np
+from torch import Tensor
+from torch.nn import functional
 
 from cot3dref.training.augmentation import Augmenter
 from cot3dref.training.chain_labels import chain_labels
@@ -16,6 +18,7 @@ from modeling_cot3dref import CoT3DRefProcessor
 
 SIZE_BUCKETS, BATCHES_PER_BUCKET = 16, 4
 LENGTH_BLUR = 0.25
+SHAPE_STEP = 4
 
 
 class Group(NamedTuple):
@@ -97,9 +100,19 @@ class Batches:
         batch |= self.processor.prepare_scenes([scene.scene for scene in scenes], samples)
         if self.text_cache:
             batch["text_states"] = self.text_cache.states(texts)
+        batch = {name: _rounded_up(name, tensor) for name, tensor in batch.items()}
+        sizes = self.num_steps, batch["boxes"].shape[1], batch["input_ids"].shape[1]
         labels, classes = [scene.labels for scene in stored], [self._classes[key] for key, _ in groups]
-        batch["labels"] = chain_labels(scenes, labels, classes, self.num_steps, batch["input_ids"].shape[1])
+        batch["labels"] = chain_labels(scenes, labels, classes, *sizes)
         return batch
+
+
+def _rounded_up(name: str, tensor: Tensor) -> Tensor:
+    """Pad the objects or words a little further, since kernels are prepared anew for every new shape."""
+    if name == "label_token_ids":
+        return tensor
+    padding = (0, 0) * (tensor.ndim - 2) + (0, -tensor.shape[1] % SHAPE_STEP)
+    return functional.pad(tensor, padding, value=np.nan if name == "colors" else 0)
 
 
 def _chunks(items: list[Any], size: int) -> list[list[Any]]:

@@ -14,11 +14,11 @@ def chain_labels(
     true_labels: Sequence[Sequence[str]],
     true_classes: Sequence[np.ndarray],
     num_steps: int,
+    num_objects: int,
     num_pieces: int,
 ) -> ChainLabels:
     """`true_labels` and `true_classes` describe each stored scene, before it was augmented."""
     examples = [example for scene in scenes for example in scene.examples]
-    num_objects = max(len(scene.originals) for scene in scenes)
     shape = (len(examples), num_steps)
     used, objects, classes = np.zeros(shape, bool), np.full(shape, -1), np.full(shape, IGNORED)
     candidates, words = np.zeros((*shape, num_objects), bool), np.zeros((*shape, num_pieces), bool)

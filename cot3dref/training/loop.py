@@ -53,7 +53,8 @@ class TrainLoop:
     ) -> None:
         self.accelerator, self.recipe, self.batches, self.validate = accelerator, recipe, batches, validate
         self.model, self.folder = model.train(), folder
-        self.wrapped, self.optimizer = accelerator.prepare(model, build_optimizer(model, recipe.optimizer))
+        optimizer = build_optimizer(model, recipe.optimizer, has_bf16=accelerator.mixed_precision == "bf16")
+        self.wrapped, self.optimizer = accelerator.prepare(model, optimizer)
         self.trainable = [parameter for parameter in model.parameters() if parameter.requires_grad]
         self.batches_per_step = recipe.accumulation_steps * accelerator.num_processes
         self.total_steps = -(-recipe.epochs * len(batches) // self.batches_per_step)

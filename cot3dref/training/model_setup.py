@@ -13,12 +13,12 @@ from modeling_cot3dref.pretrained import load_cached_first
 from modeling_cot3dref.scene import normalize_label
 from modeling_cot3dref.scene_inputs import UNKNOWN_LABEL, name_pieces
 
-SET_BY_TRAINING = {"format_version", "text_config", "class_names", "class_token_ids"}
+SET_BY_TRAINING = {"format_version", "class_names", "class_token_ids"}
 
 
 def model_config(recipe: Recipe) -> CoT3DRefConfig:
     """transformers accepts any key and any type, so they are checked here."""
-    types = {name: kind for name, kind in CoT3DRefConfig.__annotations__.items() if name not in SET_BY_TRAINING}
+    types = {name: kind for name, kind in CoT3DRefConfig.setting_types().items() if name not in SET_BY_TRAINING}
     check_known(recipe.model, types, "model")
     settings: dict[str, Any] = {}
     for name, value in recipe.model.items():

@@ -5,11 +5,14 @@ from collections import defaultdict
 import torch
 from torch import nn
 
+from cot3dref.training.muon import MuonAdamW
 from cot3dref.training.recipe import OptimizerSettings
 from modeling_cot3dref import InputError
 
+NARROWEST_MATRIX = 16
 
-def build_optimizer(model: nn.Module, settings: OptimizerSettings) -> torch.optim.Optimizer:
+
+def build_optimizer(model: nn.Module, settings: OptimizerSettings, has_bf16: bool) -> torch.optim.Optimizer:
     """Every trainable parameter is in it. Vectors, such as biases and norms, do not decay."""
     for prefix in settings.rate_factors:
         if not any(name.startswith(prefix) for name, _ in model.named_modules()):
@@ -18,11 +21,17 @@ def build_optimizer(model: nn.Module, settings: OptimizerSettings) -> torch.opti
     for name, parameter in model.named_parameters():
         if parameter.requires_grad:
             factor = next((factor for start, factor in settings.rate_factors.items() if name.startswith(start)), 1)
-            groups[settings.learning_rate * factor, settings.weight_decay * (parameter.ndim > 1)].append(parameter)
-    return torch.optim.AdamW(
-        [{"params": group, "peak_rate": rate, "weight_decay": decay} for (rate, decay), group in groups.items()],
-        betas=settings.betas,
-        fused=True,
+            is_hidden_matrix = parameter.ndim == 2 and min(parameter.shape) >= NARROWEST_MATRIX
+            orthogonal = settings.muon and is_hidden_matrix and not name.startswith("text_encoder")
+            decay = settings.weight_decay * (parameter.ndim > 1)
+            groups[settings.learning_rate * factor, decay, orthogonal].append(parameter)
+    return MuonAdamW(
+        [
+            {"params": group, "peak_rate": rate, "weight_decay": decay, "orthogonal": orthogonal}
+            for (rate, decay, orthogonal), group in groups.items()
+        ],
+        settings.betas,
+        torch.bfloat16 if has_bf16 else torch.float32,
     )
 
 

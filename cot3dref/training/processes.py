@@ -1,6 +1,8 @@
 """Starting `accelerate`, and refusing a launch whose processes would each train alone."""
 
+import ctypes
 import os
+import platform
 from pathlib import Path
 
 import torch
@@ -8,10 +10,12 @@ from accelerate import Accelerator, DistributedDataParallelKwargs
 
 from modeling_cot3dref import InputError
 
+TRIM_THRESHOLD, MMAP_THRESHOLD = -1, -3  # from malloc.h
 CPU_LAUNCH = "ACCELERATE_USE_CPU=true accelerate launch --multi_gpu --num_processes N"
 
 
 def start_accelerator(mixed_precision: str, output_dir: Path) -> Accelerator:
+    _keep_cpu_work()
     if mixed_precision == "auto":
         asked_by_launcher = os.environ.get("ACCELERATE_MIXED_PRECISION", "no")
         mixed_precision = asked_by_launcher if asked_by_launcher != "no" else "bf16" if _has_fast_bf16() else "no"
@@ -25,6 +29,14 @@ def start_accelerator(mixed_precision: str, output_dir: Path) -> Accelerator:
     if launched != accelerator.num_processes:
         raise InputError(f"{launched} processes were started, but they are not synchronised; on a CPU use {CPU_LAUNCH}")
     return accelerator
+
+
+def _keep_cpu_work() -> None:
+    """Keep prepared kernels and freed memory for the next step. Getting them again takes longer than the arithmetic."""
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "16384")
+    if platform.libc_ver()[0] == "glibc":
+        for setting in (TRIM_THRESHOLD, MMAP_THRESHOLD):
+            ctypes.CDLL(None).mallopt(setting, 2**30)
 
 
 def _has_fast_bf16() -> bool:

@@ -47,6 +47,7 @@ class DataSettings(Settings):
 class AugmentSettings(Settings):
     """The share of training scenes that get each change. `docs/training.md` describes them."""
 
+    crop: Share = 0.0
     mirror: Share = 0.0
     quarter_turn: Share = 0.0
     any_turn: Share = 0.0
@@ -64,10 +65,12 @@ class AugmentSettings(Settings):
 @dataclass
 class OptimizerSettings(Settings):
     """Attributes:
+    muon: Whether weight matrices outside the text encoder take Muon's step. All else takes AdamW's.
     rate_factors: Multiplies the rate of each parameter whose name starts with a key.
     schedule: `linear` falls to 0 over the last `decay_share` of the run; `steps` is the paper's.
     """
 
+    muon: bool = True
     learning_rate: PositiveFloat = 1e-3
     rate_factors: dict[str, NonNegativeFloat] = field(default_factory=dict)
     weight_decay: NonNegativeFloat = 0.05

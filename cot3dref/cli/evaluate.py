@@ -1,0 +1,56 @@
+"""Score a model on a dataset's split."""
+
+import argparse
+import json
+from pathlib import Path
+
+from cot3dref import load_pipeline
+from cot3dref.arguments import add_model_argument, existing_path, positive_int, quiet_libraries
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--dataset", required=True, metavar="DIR_OR_ID")
+    add("--scenes", nargs="+", type=existing_path, default=[], help="tables or scans, in place of the dataset's own")
+    add_model_argument(parser)
+    add("--split", help="by default test or, if the dataset has none, validation")
+    seen = parser.add_mutually_exclusive_group().add_argument
+    seen("--labels", choices=["true", "predicted"], default="true", help="what the model sees (default: true)")
+    seen("--detections", type=existing_path, metavar="TABLE", help="show it these boxes, and score by overlap")
+    add("--max-rows", type=positive_int, metavar="N", help="score a fixed random sample")
+    add("--predictions", type=Path, metavar="FILE", help="write one JSON line for each row to this new file")
+    add("--json", action="store_true")
+
+
+def run(args: argparse.Namespace) -> None:
+    from cot3dref.evaluation.metrics import summarize
+    from cot3dref.evaluation.predictions import open_benchmark, predict
+    from dataset_scripts.loading import available_splits
+    from modeling_cot3dref import InputError, load_scenes
+
+    if args.predictions and (args.predictions.exists() or not args.predictions.parent.is_dir()):
+        raise InputError(f"{args.predictions}: --predictions must name a new file in a folder that exists")
+    quiet_libraries()
+    split = args.split or ("test" if "test" in available_splits(args.dataset) else "validation")
+    pipeline = load_pipeline(args.model)
+    reads_points = pipeline.processor.object_encoder == "points"
+    if reads_points and args.labels == "predicted":
+        raise InputError(f"{args.model}: reads points, so --labels does not apply")
+    benchmark = open_benchmark(args.dataset, split, args.scenes, reads_points, args.max_rows).with_labels(args.labels)
+    if args.detections:
+        benchmark = benchmark.with_detections(load_scenes(args.detections))
+    records = predict(pipeline, benchmark)
+    if args.predictions:
+        args.predictions.write_text("".join(f"{json.dumps(record)}\n" for record in records))
+
+    sees = "points" if reads_points else "detected boxes" if args.detections else f"{args.labels} labels"
+    figures = summarize(records)
+    if args.json:
+        setting = {"model": args.model, "dataset": args.dataset, "split": split, "model_sees": sees}
+        print(json.dumps(setting | {"rows": len(records)} | figures))
+        return
+    print(f"{args.model} on {args.dataset}, {split}, with {sees}: {len(records):,} rows")
+    for group, group_figures in figures.items():
+        print(group.replace("_", " "))
+        for name, figure in group_figures.items():
+            print(f"  {name.replace('_', ' '):<30}{figure['value']:>7.1%}  of {figure['count']:,}")

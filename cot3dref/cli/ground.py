@@ -1,0 +1,76 @@
+"""Find the object that a sentence describes, and the chain of anchors that leads to it."""
+
+import argparse
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from cot3dref import load_pipeline
+from cot3dref.arguments import add_model_argument, existing_path, quiet_libraries
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("scene", type=_scene, metavar="SCENE", help="`example`, an object table, a ScanNet scan or a point cloud")
+    add("text", metavar="TEXT").required = False  # With nargs="?", it could not come after an option.
+    add("--queries", type=existing_path, metavar="FILE", help='in place of TEXT: lines of {"scan_id", "text"}')
+    add("--scan-id", metavar="ID", help="which scan, if SCENE has several")
+    add("--table", type=existing_path, metavar="FILE", help="the labels of a point cloud's objects")
+    add_model_argument(parser)
+    add("--pin", type=_pin, action="append", default=[], metavar="STEP=OBJECT_ID", help="fix a step, counted from 1")
+    add("--viewpoint", type=float, nargs=3, metavar=("X", "Y", "HEADING"), help="the speaker's, in metres and radians")
+    add("--up", metavar="AXIS", help="z (the default; y for GLB), y, x, or for example --up=-z")
+    add("--units", help="m (the default), cm, mm, in or ft")
+    add("--json", action="store_true", help="print one JSON result a line")
+
+
+def run(args: argparse.Namespace) -> None:
+    from cot3dref.queries import read_queries
+    from modeling_cot3dref import InputError, load_scene, load_scenes
+
+    if (args.text is None) == (args.queries is None):
+        raise InputError("give either a sentence or --queries")
+    if args.queries and args.pin:
+        raise InputError('--pin goes with one sentence; a line of --queries may have "pins": {"1": 17}')
+    quiet_libraries()
+    scenes = load_scenes([args.scene, args.table] if args.table else args.scene, up=args.up, units=args.units)
+    shared = {"scene": scenes, "scan_id": args.scan_id, "viewpoint": args.viewpoint}
+    if args.queries:
+        results = read_queries(args.queries, shared).ground(load_pipeline(args.model))
+    else:
+        query = shared | {"scene": load_scene(scenes, args.scan_id), "text": args.text, "pins": dict(args.pin)}
+        results = [load_pipeline(args.model)(query)]
+    for result in results:
+        print(json.dumps(result) if args.json else "\n".join(map(_printable, _lines(result))))
+
+
+def _scene(text: str) -> str | Path:
+    return text if text == "example" else existing_path(text)
+
+
+def _pin(text: str) -> tuple[int, str]:
+    step, _, object_id = text.partition("=")
+    if not step.isdecimal() or not object_id:
+        raise argparse.ArgumentTypeError(f"expected STEP=OBJECT_ID, such as 1=17; got {text!r}")
+    return int(step), object_id
+
+
+def _lines(result: dict[str, Any]) -> Iterator[str]:
+    def name(step: dict[str, Any]) -> str:
+        return f"{step['label'] or 'object'} (id {step['object_id']})"
+
+    yield result["text"]
+    width = max(len(name(step)) for step in result["chain"])
+    for number, step in enumerate(result["chain"], start=1):
+        role = "target" if number == len(result["chain"]) else "anchor"
+        yield f'  {number}. {role}  {name(step):<{width}}  {step["score"]:4.0%}  "{step["phrase"]}"'
+    if others := [f"{name(step)} {step['score']:.0%}" for step in result["alternatives"] if step["score"] >= 0.01]:
+        yield f"  or: {', '.join(others)}"
+    if not result["found"]:
+        yield "  The target does not seem to be in this room; this is the best guess."
+
+
+def _printable(line: str) -> str:
+    """Labels come from files, and must not steer the terminal."""
+    return "".join(character if character.isprintable() else " " for character in line)

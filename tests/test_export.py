@@ -1,0 +1,93 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+import torch
+from safetensors.torch import load_file, save_file
+from transformers import AutoModel, AutoProcessor, pipeline
+
+import cot3dref
+from cot3dref.cli import main
+from cot3dref.release.bundles import BUNDLES, bundled_names
+from modeling_cot3dref import InputError
+
+QUERY = {"scene": "example", "text": "the chair closest to the bookshelf with the red boxes"}
+WITHOUT_THE_PACKAGE = """
+import json, sys
+for name in ("cot3dref", "dataset_scripts", "modeling_cot3dref"):
+    sys.modules[name] = None
+from transformers import AutoModel, AutoProcessor, pipeline
+
+folder, query = sys.argv[1], json.loads(sys.argv[2])
+model = AutoModel.from_pretrained(folder, trust_remote_code=True)
+processor = AutoProcessor.from_pretrained(folder, trust_remote_code=True)
+inputs = processor(**query, return_tensors="pt")
+ground = pipeline("3d-grounding", model=folder, trust_remote_code=True)
+print(json.dumps([*processor.post_process_grounding(model(**inputs), inputs), ground(query)]))
+"""
+
+
+@pytest.fixture(scope="module")
+def exported(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("export") / "model"
+    assert main(["export", str(folder)]) == 0
+    return folder
+
+
+def assert_same_as_bundled(result):
+    expected = cot3dref.load_pipeline()(QUERY)["chain"]
+    assert result["chain"] == [step | {"score": pytest.approx(step["score"], abs=1e-4)} for step in expected]
+
+
+def test_an_export_answers_alike_through_the_auto_classes(exported):
+    model, processor = AutoModel.from_pretrained(exported), AutoProcessor.from_pretrained(exported)
+    inputs = processor(**QUERY, return_tensors="pt")
+    assert_same_as_bundled(processor.post_process_grounding(model(**inputs), inputs)[0])
+    assert_same_as_bundled(pipeline("3d-grounding", model=str(exported))(QUERY))
+
+
+def test_an_export_answers_alike_without_the_package(exported, tmp_path):
+    environment = os.environ | {"HF_HOME": str(tmp_path), "HF_HUB_OFFLINE": "1"}
+    command = [sys.executable, "-c", WITHOUT_THE_PACKAGE, str(exported), json.dumps(QUERY)]
+    finished = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert finished.returncode == 0, finished.stderr
+    for result in json.loads(finished.stdout):
+        assert_same_as_bundled(result)
+
+
+def test_a_saved_pipeline_is_whole(tmp_path):
+    ground = cot3dref.load_pipeline()
+    ground.save_pretrained(tmp_path)
+    assert load_file(tmp_path / "model.safetensors").keys() == ground.model.state_dict().keys()
+    assert_same_as_bundled(pipeline("3d-grounding", model=str(tmp_path))(QUERY))
+
+
+@pytest.mark.parametrize("name", bundled_names())
+def test_a_bundle_holds_only_trained_tensors_in_float16(name):
+    weights = load_file(BUNDLES / name / "trained.safetensors")
+    assert {weight.dtype for weight in weights.values()} == {torch.float16}
+    assert not any(key.startswith("text_encoder") for key in weights)
+    assert (BUNDLES / name / "trained.safetensors").stat().st_size < 10_000_000
+
+
+@pytest.mark.parametrize("kind", ["bundle", "export"])
+def test_a_missing_weight_is_an_error(exported, tmp_path, kind):
+    folder = shutil.copytree(BUNDLES / cot3dref.DEFAULT_MODEL if kind == "bundle" else exported, tmp_path / "model")
+    (file,) = folder.glob("*.safetensors")
+    save_file({name: weight for name, weight in load_file(file).items() if name != "backbone.norm.bias"}, file)
+    with pytest.raises(InputError, match=r"backbone\.norm\.bias"):
+        cot3dref.load_pipeline(folder)
+
+
+def test_export_leaves_a_users_folder_alone(tmp_path, capsys):
+    (tmp_path / "notes.txt").write_text("mine")
+    assert main(["export", str(tmp_path)]) == 2
+    assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
+
+
+def test_an_unknown_model_is_named(capsys):
+    assert main(["ground", "example", "the chair", "--model", "cot3dref-relation"]) == 2
+    assert "cot3dref-relation: no such folder" in capsys.readouterr().err
