@@ -1,5 +1,6 @@
 """The configuration of a grounding model."""
 
+from copy import deepcopy
 from dataclasses import field
 from inspect import get_annotations
 from typing import Any, ClassVar
@@ -98,7 +99,7 @@ class CoT3DRefConfig(PreTrainedConfig):
     @property
     def custom_pipelines(self) -> dict[str, Any]:
         """Where this names our task, `pipeline` insists on `trust_remote_code`, even if the task is registered."""
-        return {} if TASK in PIPELINE_REGISTRY.get_supported_tasks() else REMOTE_PIPELINES
+        return {} if TASK in PIPELINE_REGISTRY.get_supported_tasks() else deepcopy(REMOTE_PIPELINES)
 
     @custom_pipelines.setter
     def custom_pipelines(self, _: Any) -> None:

@@ -1,9 +1,9 @@
 # The bundled model: real and generated sentences together, for true labels, predicted labels and detections.
 epochs: 2
-batch_size: 64
+batch_size: 128
 data:
   sentences_per_scene: 8
-  repeats: {nr3d: 10, scanrefer: 5, sr3d: 2}
+  repeats: {nr3d: 7, scanrefer: 4, sr3d: 2}
   pinning_cases: 12
 augment:
   crop: 0.9
@@ -18,7 +18,8 @@ augment:
   remove_target_class: 0.25
 optimizer:
   learning_rate: 2.0e-3
+  weight_decay: 0.1
 validation:
   times: 5
-  max_rows: 800
+  max_rows: 1000
   labels: ["true", predicted]
