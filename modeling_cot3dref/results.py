@@ -1,10 +1,13 @@
 """One sentence's row of the model's output, as the result that users see."""
 
+import weakref
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from .picture_page import VIEWER, notebook_frame, picture_page
 from .scene import Scene
 
 Result = dict[str, Any]
@@ -28,7 +31,31 @@ class Prediction(NamedTuple):
     found: bool
 
 
-def describe(scene: Scene, sentence: Sentence, prediction: Prediction, top_k: int, details: bool) -> Result:
+class GroundingResult(dict[str, Any]):
+    """A dict of JSON values, which a notebook shows as a picture. Its copies and pickles are plain dicts."""
+
+    # The scene is held weakly, so that a list of results does not keep every scan's points in memory.
+    _source: tuple["weakref.ref[Scene]", Scene, Sentence, Prediction]
+
+    def to_html(self) -> str:
+        """The chain drawn in its room, as one offline page. It has points while the scene is still in use."""
+        whole, layout, sentence, prediction = self._source
+        return picture_page(whole() or layout, _fields(layout, sentence, prediction, top_k=3, details=True))
+
+    def _repr_html_(self) -> str | None:
+        return notebook_frame(self.to_html()) if VIEWER.is_dir() and hasattr(self, "_source") else None
+
+    def __reduce__(self) -> tuple:
+        return dict, (dict(self),)
+
+
+def describe(scene: Scene, sentence: Sentence, prediction: Prediction, top_k: int, details: bool) -> GroundingResult:
+    result = GroundingResult(_fields(scene, sentence, prediction, top_k, details))
+    result._source = weakref.ref(scene), replace(scene, points=None, point_objects=None), sentence, prediction
+    return result
+
+
+def _fields(scene: Scene, sentence: Sentence, prediction: Prediction, top_k: int, details: bool) -> Result:
     def step(slot: int, position: int) -> Result:
         start, end = spans[slot]
         return {

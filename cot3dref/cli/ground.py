@@ -23,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--up", metavar="AXIS", help="z (the default; y for GLB), y, x, or for example --up=-z")
     add("--units", help="m (the default), cm, mm, in or ft")
     add("--json", action="store_true", help="print one JSON result a line")
+    add("--html", type=_page, metavar="OUT", help="also draw the chain in its room, as one offline page")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -33,6 +34,8 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("give either a sentence or --queries")
     if args.queries and args.pin:
         raise InputError('--pin goes with one sentence; a line of --queries may have "pins": {"1": 17}')
+    if args.queries and args.html:
+        raise InputError("--html draws one sentence, so it does not go with --queries")
     quiet_libraries()
     scenes = load_scenes([args.scene, args.table] if args.table else args.scene, up=args.up, units=args.units)
     shared = {"scene": scenes, "scan_id": args.scan_id, "viewpoint": args.viewpoint}
@@ -40,13 +43,25 @@ def run(args: argparse.Namespace) -> None:
         results = read_queries(args.queries, shared).ground(load_pipeline(args.model))
     else:
         query = shared | {"scene": load_scene(scenes, args.scan_id), "text": args.text, "pins": dict(args.pin)}
-        results = [load_pipeline(args.model)(query)]
+        answer = load_pipeline(args.model)(query)
+        if args.html:
+            args.html.write_text(answer.to_html(), encoding="utf-8")
+        results = [answer]
     for result in results:
         print(json.dumps(result) if args.json else "\n".join(map(_printable, _lines(result))))
 
 
 def _scene(text: str) -> str | Path:
     return text if text == "example" else existing_path(text)
+
+
+def _page(text: str) -> Path:
+    """The suffix keeps a slip of the hand from overwriting the scene."""
+    path = Path(text)
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise argparse.ArgumentTypeError(f"{text}: expected a name that ends in .html")
+    existing_path(str(path.parent))
+    return path
 
 
 def _pin(text: str) -> tuple[int, str]:

@@ -1,11 +1,11 @@
 """Any model that `load_model` opens, written as a new folder."""
 
-import shutil
 from pathlib import Path
 
-from cot3dref.loading import load_model, model_folder
+from cot3dref.loading import load_model
 from cot3dref.release.bundles import write_bundle
 from cot3dref.release.folders import save_model
+from cot3dref.release.model_card import model_card
 from dataset_scripts.atomic_folder import CARD, atomic_folder
 
 
@@ -13,5 +13,4 @@ def export_model(name: str | Path, out: Path, overwrite: bool = False, as_bundle
     with atomic_folder(out, "model", overwrite) as folder:
         model, processor = load_model(name)
         (write_bundle if as_bundle else save_model)(model, processor, folder)
-        if (card := model_folder(name) / CARD).is_file():
-            shutil.copyfile(card, folder / CARD)
+        (folder / CARD).write_bytes(model_card(name, model.config))

@@ -1,0 +1,1 @@
+"""The Gradio app behind `cot3dref demo` and the Space."""

@@ -1,0 +1,38 @@
+"""Serving the page, with its limits."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import gradio as gr
+
+from cot3dref.demo.answers import Answerer, default_models
+from cot3dref.demo.page import Page
+
+LARGEST_UPLOAD = "50mb"
+LONGEST_QUEUE = 32
+MOST_SESSIONS = 100  # Gradio keeps the last room that each was sent. One that it forgets goes on working.
+
+
+def serve(models: Sequence[str] = (), host: str | None = None, port: int | None = None) -> None:
+    """Without `host` and `port`, Gradio's own apply: loopback and 7860, unless its environment variables are set."""
+    start(Answerer.load(models or default_models()), host, port).block_thread()
+
+
+def start(answerer: Answerer, host: str | None = None, port: int | None = None) -> gr.Blocks:
+    """Returns once the server answers; `close()` stops it."""
+    blocks = Page(answerer).blocks.queue(max_size=LONGEST_QUEUE, api_open=False)
+    blocks.launch(
+        server_name=host,
+        server_port=port,
+        prevent_thread_lock=True,
+        share=False,
+        ssr_mode=False,
+        enable_monitoring=False,
+        run_history=False,
+        max_file_size=LARGEST_UPLOAD,
+        state_session_capacity=MOST_SESSIONS,
+        footer_links=["api"],
+        theme=gr.themes.Default(primary_hue="rose", font=["system-ui", "sans-serif"], font_mono=["monospace"]),
+        css_paths=Path(__file__).with_name("page.css"),
+    )
+    return blocks
