@@ -40,4 +40,7 @@ def read_queries(path: Path, defaults: dict[str, Any]) -> Queries:
         defaults | {key: row[key] for key in ("text", "scan_id", "pins", "viewpoint") if cell_text(row.get(key))}
         for row in cells.table.to_dict("records")
     ]
+    for query in queries:
+        if isinstance(query.get("pins"), dict):  # Id 17 may have been saved as 17.0.
+            query["pins"] = {step: cell_text(object_id) for step, object_id in query["pins"].items()}
     return Queries(cells, queries)

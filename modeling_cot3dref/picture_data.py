@@ -83,14 +83,17 @@ def _points(scene: Scene, parts: list[str | None], low: np.ndarray, high: np.nda
     rows = np.random.default_rng(0).choice(len(scene.points), min(len(scene.points), MOST_CANDIDATES), replace=False)
     points, owners = scene.points[rows], scene.point_objects[rows]
     xyz = points[:, :3].astype(np.float64)
-    is_ceiling = np.array([part == "ceiling" for part in parts] + [False])[owners]
+    point_parts = np.array([part or "" for part in parts] + [""])[owners]
     is_overhead = (owners < 0) & (xyz[:, 2] > low[2] + LOWEST_CEILING)  # A ceiling often has no id.
     is_stray = ((xyz < low - SLAB_THICKNESS) | (xyz > high + SLAB_THICKNESS)).any(1)
-    shown = np.flatnonzero(~(is_ceiling | is_overhead | is_stray))
+    shown = np.flatnonzero((point_parts != "ceiling") & ~is_overhead & ~is_stray)
     if not len(shown):
         return None
     kept, cells, spacing = _thin(xyz[shown])
     shown = shown[kept]
+    # Walls and floors are often sparse, and would look blotchy if lit point by point.
+    even_light = np.append(AXIS_LIGHT[scene.aligned_boxes[:, 3:].argmin(1)] ** 0.5, 1)[owners[shown]]
+    light = np.where(np.isin(point_parts[shown], SHELL), even_light, _light(cells))
     origin = xyz[shown].min(0)
     step = max(float(np.ptp(xyz[shown], axis=0).max()), 1e-6) / GRID
     return {
@@ -99,7 +102,7 @@ def _points(scene: Scene, parts: list[str | None], low: np.ndarray, high: np.nda
         "spacing": spacing,
         "xyz": _encoded(((xyz[shown] - origin) / step).round(), "<u2"),
         "rgb": _encoded(np.nan_to_num(points[shown, 3:], nan=160).clip(0, 255), "u1"),
-        "light": _encoded(255 * _light(cells), "u1"),
+        "light": _encoded(255 * light, "u1"),
         "owners": _encoded(owners[shown], "<i2"),
     }
 

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -87,5 +88,7 @@ def _lines(result: dict[str, Any]) -> Iterator[str]:
 
 
 def _printable(line: str) -> str:
-    """Labels come from files, and must not steer the terminal."""
-    return "".join(character if character.isprintable() else " " for character in line)
+    """Labels come from files, and must not steer the terminal or be beyond its encoding."""
+    plain = "".join(character if character.isprintable() else " " for character in line)
+    encoding = sys.stdout.encoding or "utf-8"
+    return plain.encode(encoding, "backslashreplace").decode(encoding)

@@ -1,6 +1,9 @@
 """Serving the page, with its limits."""
 
+import gc
 from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 
 import gradio as gr
@@ -15,11 +18,15 @@ MOST_SESSIONS = 100  # Gradio keeps the last room that each was sent. One that i
 
 def serve(models: Sequence[str] = (), host: str | None = None, port: int | None = None) -> None:
     """Without `host` and `port`, Gradio's own apply: loopback and 7860, unless its environment variables are set."""
-    start(Answerer.load(models or default_models()), host, port).block_thread()
+    blocks = start(Answerer.load(models or default_models()), host, port)
+    gc.freeze()  # Going through all that the libraries hold would delay an answer now and then.
+    blocks.block_thread()
 
 
 def start(answerer: Answerer, host: str | None = None, port: int | None = None) -> gr.Blocks:
     """Returns once the server answers; `close()` stops it."""
+    with suppress(ImportError):
+        import_module("matplotlib")  # Where it is installed, Gradio would import it while the first visitor waits.
     blocks = Page(answerer).blocks.queue(max_size=LONGEST_QUEUE, api_open=False)
     blocks.launch(
         server_name=host,

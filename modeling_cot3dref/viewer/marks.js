@@ -3,6 +3,7 @@
 const ANCHOR_COLORS = [[0, 114, 206], [0, 135, 104], [124, 77, 214], [176, 104, 0]];
 const TARGET_COLOR = [222, 28, 90];
 const TAG_HEIGHT = 24;
+const TOOL_BUTTONS = [0, 0, 270, 40];
 
 const stepColor = (step, count) => (step === count - 1 ? TARGET_COLOR : ANCHOR_COLORS[step % ANCHOR_COLORS.length]);
 const css = (color, alpha = 1) => `rgb(${color.map(Math.round).join(" ")} / ${alpha})`;
@@ -38,6 +39,7 @@ function drawArrow(context, from, to, color) {
 function drawTags(context, tags, keptClear, width, height) {
   Object.assign(context, { font: "600 13px system-ui, sans-serif", textBaseline: "middle" });
   const taken = [...tags.map(({ at }) => at), ...keptClear].map(([x, y]) => [x - 22, y - 16, 44, 44]);
+  taken.push(TOOL_BUTTONS);
   const overlaps = (a, b) => [0, 1].every((i) => a[i] < b[i] + b[i + 2] + 3 && b[i] < a[i] + a[i + 2] + 3);
   const placed = tags.map((tag) => {
     const text = tag.text.length > 34 ? `${tag.text.slice(0, 33)}…` : tag.text;

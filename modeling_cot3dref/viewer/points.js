@@ -68,7 +68,7 @@ class Cloud {
       let behind = 0;
       for (const offset of around) if (depths[pixel + offset] - depths[pixel] > noise) behind += 1;
       const { tint, share } = looks.at(owners[point]);
-      const brightness = (light[point] / 245) * (1 - 0.09 * behind);
+      const brightness = (light[point] / 250) * (1 - 0.09 * behind);
       for (let c = 0; c < 3; c++) {
         pixels[4 * pixel + c] = (rgb[3 * point + c] * (1 - share) + tint[c] * share) * brightness;
       }

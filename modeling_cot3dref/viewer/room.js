@@ -60,7 +60,7 @@ class RoomView {
       const plain = object.part ? PALE : mix(PALE, GREY, 0.45);
       return { tint: mix(plain, stepColor(this.focus, this.steps.length), strength), share: 0.92 };
     }
-    if (object.part) return { tint: PALE, share: 0.75 };
+    if (object.part) return { tint: PALE, share: 0.6 };
     return { tint: PALE, share: !this.steps.length || this.steps.some((step) => step.object === position) ? 0 : 0.22 };
   }
 
