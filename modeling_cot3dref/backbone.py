@@ -9,6 +9,8 @@ class Backbone(nn.Module):
     """Built as `Backbone(config, object_size)`, where `object_size` is the width of the object encoder's output."""
 
     needs_layout = False  # Whether to fill `measures` and `pairs` of the scene.
+    trains_with_images = False  # Whether training fills its `images`.
+    num_side_streams = 0  # How many `side_streams` it returns in training.
 
     def encode_scene(self, scene: SceneEncoding) -> Tensor:
         """The work that needs no words: `scene.objects` (S, N, object_size) -> (S, N, D), which is then classified."""

@@ -1,6 +1,6 @@
 """The chain-of-thought decoder: each step looks for its object, knowing the objects of the steps that it may see."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -73,6 +73,14 @@ def _line_features(plan: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
     return torch.stack([*features, (aside / 0.3).tanh(), (aside / 2).tanh()], dim=-1)
 
 
+def _decoder_layer(config: CoT3DRefConfig) -> nn.ModuleList:
+    """Attention to the steps, attention to the objects, and an MLP."""
+    attentions = [AttentionBlock(config.hidden_size, config.chain_num_heads, config.dropout) for _ in range(2)]
+    return nn.ModuleList(
+        [*attentions, FeedForwardBlock(config.hidden_size, config.chain_intermediate_size, config.dropout)]
+    )
+
+
 class ChainDecoder(nn.Module):
     def __init__(self, config: CoT3DRefConfig) -> None:
         super().__init__()
@@ -80,9 +88,8 @@ class ChainDecoder(nn.Module):
         self.causal = config.chain_head == "causal"
         self.chosen_object = nn.Linear(width, width)
         self.memory_norm = nn.LayerNorm(width)
-        self.step_attention = AttentionBlock(width, config.chain_num_heads, config.dropout)
-        self.object_attention = AttentionBlock(width, config.chain_num_heads, config.dropout)
-        self.mlp = FeedForwardBlock(width, config.chain_intermediate_size, config.dropout)
+        self.step_attention, self.object_attention, self.mlp = _decoder_layer(config)
+        self.later_layers: Any = nn.ModuleList(_decoder_layer(config) for _ in range(config.chain_num_layers - 1))
         self.norm = nn.LayerNorm(width)
         self.pointer = ObjectPointer(config)
         self.geometry = ChosenGeometry(width) if config.chain_geometry else None
@@ -104,11 +111,13 @@ class ChainDecoder(nn.Module):
         # A step always sees itself, so the first one has something to attend to.
         itself = torch.eye(states.shape[2], dtype=torch.bool, device=chosen.device).expand(*visible.shape[:2], -1, -1)
         bias = ~torch.cat([visible, itself], dim=-1).flatten(0, 1) * MASKED
-        states = self.step_attention(states.flatten(0, 1), bias, torch.cat([memory, states], dim=2).flatten(0, 1))
-
         log_priors = per_sentence(scene.log_priors, num_sentences)
-        states = self.object_attention(states.view(num_sentences, -1, states.shape[-1]), log_priors, objects)
-        states = self.norm(self.mlp(states)).unflatten(1, (num_chains, -1))
+        first_layer = self.step_attention, self.object_attention, self.mlp
+        for step_attention, object_attention, feed_forward in (first_layer, *self.later_layers):
+            states = step_attention(states.flatten(0, 1), bias, torch.cat([memory, states], dim=2).flatten(0, 1))
+            states = object_attention(states.view(num_sentences, -1, states.shape[-1]), log_priors, objects)
+            states = feed_forward(states).unflatten(1, (num_chains, -1))
+        states = self.norm(states)
         logits = self.pointer(states, objects, None if clues is None else clues[:, steps])
         if self.geometry is not None:
             logits = logits + self.geometry(states, memory, chosen, visible, scene)

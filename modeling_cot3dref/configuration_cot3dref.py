@@ -23,8 +23,8 @@ class CoT3DRefConfig(PreTrainedConfig):
     Args:
         format_version: The layout of the saved files. A newer one is refused.
         object_encoder: `labels` or `points`.
-        backbone: `relational` or `mvt`.
-        chain_head: `none`, `parallel`, `causal` or `non_causal`.
+        backbone: `relational`, `mvt`, `sat`, `lar` or `vil`.
+        chain_head: `none`, `parallel`, `causal`, `non_causal` or `released`.
         text_config: The BERT-like text encoder.
         text_model_name: The Hub id or folder that its pretrained weights came from.
         freeze_text_encoder: Whether training leaves the text encoder as it is.
@@ -33,15 +33,22 @@ class CoT3DRefConfig(PreTrainedConfig):
         hidden_size, num_layers, num_heads, intermediate_size, dropout: The backbone's layers.
         num_word_layers: Layers that `relational` puts on top of the text encoder.
         num_views: Turns of the room that `mvt` averages over.
+        fast_fusion: Whether `mvt` takes shortcuts that pay in wide layers. They change results by rounding alone.
         point_widths: The layer widths of each of PointNet++'s three stages.
+        freeze_object_encoder: Whether training leaves the object encoder as it is.
+        image_feature_size: The width of the 2D features that `sat` trains with; 0 for none.
+        num_cameras, render_size: How many pictures are rendered of an object, and their width in pixels.
+        image_widths, image_depths: The stages of `lar`'s ConvNeXt.
         chain_length: The most steps in a chain, the target included.
-        chain_num_heads, chain_intermediate_size: The chain head's layers.
+        chain_num_layers, chain_num_heads, chain_intermediate_size: The chain head's layers.
         chain_geometry: Whether a step sees how each object lies relative to the objects chosen before.
         anchor_dropout: Share of training anchors hidden from later steps, so that a wrong anchor is not fatal.
         beam_width: Chains kept while searching. The target's probability is summed over them.
         class_names, class_token_ids: The classes that the auxiliary losses predict, and their word pieces.
         object_class_weight, text_class_weight, referring_weight, distractor_weight: Weights of the losses.
         anchor_weight: What all anchors together count for in a referring loss, where the target counts for 1.
+        side_weight: The weight of the referring loss on each further stream of `sat` and `lar`.
+        correspondence_weight: The weight of their loss that matches each object with its pictures.
         score_temperature: Divides the target's log-probabilities; fitted on validation.
         found_threshold: `found` is false where the probability that the target is in the room is below this.
     """
@@ -67,9 +74,18 @@ class CoT3DRefConfig(PreTrainedConfig):
     dropout: float = 0.1
     num_word_layers: int = 2
     num_views: int = 4
+    fast_fusion: bool = False
     point_widths: list[list[int]] = field(default_factory=lambda: [[64, 64, 128], [128, 128, 256], [256, 768, 768]])
+    freeze_object_encoder: bool = False
+
+    image_feature_size: int = 0
+    num_cameras: int = 5
+    render_size: int = 32
+    image_widths: list[int] = field(default_factory=lambda: [96, 192, 384, 768])
+    image_depths: list[int] = field(default_factory=lambda: [3, 3, 9, 3])
 
     chain_length: int = 4
+    chain_num_layers: int = 1
     chain_num_heads: int = 4
     chain_intermediate_size: int = 256
     chain_geometry: bool = True
@@ -84,6 +100,8 @@ class CoT3DRefConfig(PreTrainedConfig):
     referring_weight: float = 1.0
     distractor_weight: float = 1.0
     anchor_weight: float = 0.5
+    side_weight: float = 1.0
+    correspondence_weight: float = 10.0
 
     score_temperature: float = 1.0
     found_threshold: float = 0.5

@@ -1,9 +1,11 @@
 """PointNet++ over each object's own points."""
 
 from itertools import pairwise
+from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from .configuration_cot3dref import CoT3DRefConfig
 from .point_sampling import ball_query, farthest_point_indices, gather_points
@@ -17,17 +19,55 @@ class PointLinear(nn.Linear):
         nn.init.kaiming_normal_(self.weight)
 
 
+class WeightedBatchNorm(nn.BatchNorm1d):
+    def forward(self, rows: Tensor, counts: Tensor | None = None) -> Tensor:
+        """As if each of `rows` (R, F) came `counts` (R,) times."""
+        if counts is None or not self.training:
+            return super().forward(rows)
+        assert self.running_mean is not None and self.running_var is not None and self.momentum is not None
+        total = counts.sum()
+        shares = counts / total
+        centred = rows.float() - (mean := _weighted_sum(rows.float(), shares))
+        variance = _weighted_sum(centred * centred, shares)
+        with torch.no_grad():
+            self.get_buffer("num_batches_tracked").add_(1)
+            self.running_mean.lerp_(mean, self.momentum)
+            self.running_var.lerp_(variance * total / (total - 1), self.momentum)
+        return torch.addcmul(self.bias, centred, self.weight * (variance + self.eps).rsqrt()).to(rows.dtype)
+
+
+def _weighted_sum(rows: Tensor, shares: Tensor) -> Tensor:
+    return (rows * shares[:, None]).sum(0)
+
+
 class GroupEncoder(nn.Module):
-    """A shared MLP over the points of each group, then the maximum: (K, G, P, F) -> (K, G, F')."""
+    """A shared MLP over the points of each group, then the maximum."""
 
     def __init__(self, widths: list[int]) -> None:
         super().__init__()
-        self.layers = nn.Sequential()
-        for input_width, width in pairwise(widths):
-            self.layers.extend([PointLinear(input_width, width, bias=False), nn.BatchNorm1d(width), nn.ReLU(True)])
+        self.linears = nn.ModuleList(PointLinear(*sizes, bias=False) for sizes in pairwise(widths))
+        self.norms = nn.ModuleList(WeightedBatchNorm(width) for width in widths[1:])
 
-    def forward(self, groups: Tensor) -> Tensor:
-        return self.layers(groups.flatten(0, 2)).unflatten(0, groups.shape[:3]).max(2).values
+    def forward(self, groups: Tensor, mask: Tensor | None) -> Tensor:
+        """`groups` (K, G, P, F) -> (K, G, F'). Objects that are false in `mask` (K,) stay out of BatchNorm."""
+        counts = None if mask is None else mask[:, None, None].expand(groups.shape[:3]).flatten().float()
+        return self._mlp(groups.flatten(0, 2), counts).unflatten(0, groups.shape[:3]).max(2).values
+
+    def without_repeats(self, points: Tensor, centres: Tensor, members: Tensor) -> Tensor:
+        """As `forward` on `points` (K, P, F) at `members` (K, G, M), with no work on a group's spare places."""
+        counts = (members != members[..., :1]).float()
+        counts[..., 0] = members.shape[-1] - counts.sum(-1)
+        objects, groups, places = counts.nonzero(as_tuple=True)
+        rows = points.flatten(0, 1).index_select(0, objects * points.shape[1] + members[objects, groups, places])
+        rows[:, :3] -= centres[objects, groups]
+        rows = self._mlp(rows, counts[objects, groups, places])
+        maxima = functional.embedding_bag(torch.arange(len(rows)), rows, (places == 0).nonzero()[:, 0], mode="max")
+        return maxima.unflatten(0, members.shape[:2])
+
+    def _mlp(self, rows: Tensor, counts: Tensor | None) -> Tensor:
+        for linear, norm in zip(self.linears, self.norms, strict=True):
+            rows = norm(linear(rows), counts).relu_()
+        return rows
 
 
 class PointEncoder(nn.Module):
@@ -35,19 +75,29 @@ class PointEncoder(nn.Module):
         super().__init__()
         input_widths = [3, *(widths[-1] for widths in config.point_widths[:-1])]
         self.output_size = config.point_widths[-1][-1]
-        self.stages = nn.ModuleList(
+        self.stages: Any = nn.ModuleList(
             GroupEncoder([3 + input_width, *widths])
             for input_width, widths in zip(input_widths, config.point_widths, strict=True)
         )
         self.output = nn.Linear(self.output_size, self.output_size)
 
     def forward(self, points: Tensor, mask: Tensor) -> Tensor:
-        """`points` (S, N, P, 6) and `mask` (S, N) -> (S, N, F). Padding costs nothing and stays out of BatchNorm."""
-        xyz, features = points[mask].split(3, dim=-1)
+        """`points` (S, N, P, 6) and `mask` (S, N) -> (S, N, F). Padding stays out of BatchNorm."""
+        if not points.is_cpu:
+            return self.encode(points.flatten(0, 1), mask.flatten()).unflatten(0, mask.shape) * mask[..., None]
+        encoded = self.encode(points[mask])
+        return encoded.new_zeros(*mask.shape, self.output_size).index_put((mask,), encoded)
+
+    def encode(self, points: Tensor, mask: Tensor | None = None) -> Tensor:
+        """(K, P, 6) -> (K, F). With `mask` (K,) no shape depends on the data, so the host never waits for a GPU."""
         for stage, (count, radius) in zip(self.stages, CENTRES_AND_RADII, strict=False):
+            xyz = points.detach()[..., :3].contiguous()
             centres = gather_points(xyz, farthest_point_indices(xyz, count))
             members = ball_query(xyz, centres, radius, POINTS_PER_GROUP)
-            offsets = gather_points(xyz, members) - centres[:, :, None]
-            xyz, features = centres, stage(torch.cat([offsets, gather_points(features, members)], dim=-1))
-        encoded = self.output(self.stages[-1](torch.cat([xyz, features], dim=-1)[:, None])[:, 0])
-        return encoded.new_zeros(*mask.shape, self.output_size).index_put((mask,), encoded)
+            if mask is None:
+                features = stage.without_repeats(points, centres, members)
+            else:
+                origins = functional.pad(centres, (0, points.shape[-1] - 3))[:, :, None]
+                features = stage(gather_points(points, members) - origins, mask)
+            points = torch.cat([centres, features], dim=-1)
+        return self.output(self.stages[-1](points[:, None], mask)[:, 0])

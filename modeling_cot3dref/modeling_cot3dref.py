@@ -1,7 +1,7 @@
 """The grounding model."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import torch
@@ -11,22 +11,34 @@ from transformers import PreTrainedModel
 from transformers.utils import ModelOutput
 
 from .backbone import Backbone
+from .backbone_lar import LookAroundBackbone
 from .backbone_mvt import MultiViewBackbone
 from .backbone_relational import RelationalBackbone
+from .backbone_sat import SemanticsAssistedBackbone
+from .backbone_vil import SpatialBackbone
 from .chain_head import ChainHead
-from .chain_losses import class_loss
+from .chain_losses import class_loss, referring_loss
+from .chain_released import ReleasedHead
 from .configuration_cot3dref import CoT3DRefConfig
 from .encoder_labels import LabelEncoder
 from .encoder_points import PointEncoder
 from .errors import InputError
+from .layers import mlp
 from .name_matching import match_words, name_vectors
 from .spatial_features import LIKELY_SAME_CLASS, describe_layout
-from .structures import MASKED, ChainLabels, SceneEncoding
+from .structures import MASKED, ChainLabels, Fused, ImageInputs, SceneEncoding, Trace, Words, per_sentence
 from .text_encoder import TextEncoder
 
 OBJECT_ENCODERS: dict[str, type[nn.Module]] = {"labels": LabelEncoder, "points": PointEncoder}
-BACKBONES: dict[str, type[Backbone]] = {"relational": RelationalBackbone, "mvt": MultiViewBackbone}
+BACKBONES: dict[str, type[Backbone]] = {
+    "relational": RelationalBackbone,
+    "mvt": MultiViewBackbone,
+    "sat": SemanticsAssistedBackbone,
+    "lar": LookAroundBackbone,
+    "vil": SpatialBackbone,
+}
 CHAIN_HEADS: dict[str, type[nn.Module]] = dict.fromkeys(("none", "parallel", "causal", "non_causal"), ChainHead)
+CHAIN_HEADS["released"] = ReleasedHead
 
 LOWEST_SCORE = 1e-4
 GIVEN_LABEL_WEIGHT = 8
@@ -41,13 +53,16 @@ class CoT3DRefOutput(ModelOutput):
         logits: (B, N) each object's log-probability of being the target.
         chain: (B, M) the position of each step's object, or -1 for a step that the sentence does not have.
         chain_logits: (B, M, N) each anchor's log-probabilities given the steps before it, then `logits`.
+            The `released` head's are not normalised.
         parallel_logits: (B, M, N) the parallel referring head's, which do not depend on any choice.
         word_logits: (B, M, T) which word pieces each step stands for.
         presence: (B,) the probability that the target is in the room.
         found: (B,) whether that reaches `config.found_threshold`.
         class_logits: (S, N, C) each object's class, among `config.class_names`.
+        object_features: (S, N, F) the object encoder's output.
         last_hidden_state: (B, N, D) the backbone's fused object features.
         losses: Each loss by name, unweighted.
+        trace: The states and attention of `vil`'s layers, if `labels` were given.
     """
 
     loss: Tensor | None = None
@@ -59,8 +74,10 @@ class CoT3DRefOutput(ModelOutput):
     presence: Tensor | None = None
     found: Tensor | None = None
     class_logits: Tensor | None = None
+    object_features: Tensor | None = None
     last_hidden_state: Tensor | None = None
     losses: dict[str, Tensor] | None = None
+    trace: Trace | None = None
 
 
 Part = TypeVar("Part")
@@ -88,6 +105,8 @@ class CoT3DRefModel(PreTrainedModel):
         self.chain_head = _choose(CHAIN_HEADS, config, "chain_head")(config)
         same_width = config.text_size == config.hidden_size
         self.class_mapping = None if same_width else nn.Linear(config.text_size, config.hidden_size, bias=False)
+        width, streams = config.hidden_size, range(self.backbone.num_side_streams)
+        self.side_heads = nn.ModuleList(mlp(width, width, config.num_steps) for _ in streams)
         self.post_init()
 
     @classmethod
@@ -104,7 +123,10 @@ class CoT3DRefModel(PreTrainedModel):
     def train(self, mode: bool = True) -> "CoT3DRefModel":
         # Here and not in __init__, because loading makes every parameter trainable again.
         self.text_encoder.requires_grad_(not self.config.freeze_text_encoder)
-        return super().train(mode)
+        self.object_encoder.requires_grad_(not self.config.freeze_object_encoder)
+        super().train(mode)
+        self.object_encoder.train(mode and not self.config.freeze_object_encoder)
+        return self
 
     def encode_scene(
         self,
@@ -116,20 +138,25 @@ class CoT3DRefModel(PreTrainedModel):
         points: Tensor | None = None,
         scores: Tensor | None = None,
         viewpoints: Tensor | None = None,
+        filler_mask: Tensor | None = None,
+        images: ImageInputs | None = None,
     ) -> SceneEncoding:
         """Everything that does not depend on the sentence. Pass the result to `forward` for each new one.
 
         Args:
             boxes: (S, N, 6) axis-aligned centre and size, in metres.
-            object_mask: (S, N) false for padding.
+            object_mask: (S, N) false for padding and fillers.
             colors: (S, N, 3) in 0-1, NaN where unknown or padded.
             label_token_ids: (K, L) the distinct labels' word pieces, padded with -1. For `labels` models.
             label_indices: (S, N) each object's row in `label_token_ids`.
             points: (S, N, P, 6) normalised xyz and rgb. For `points` models.
             scores: (S, N) a detector's confidence.
             viewpoints: (S, 3) the speaker's x, y and heading.
+            filler_mask: (S, N) made-up objects, which are seen like the others but are never an answer.
+            images: For training `sat`.
         """
         boxes, mask = boxes.float(), object_mask.bool()
+        seen = mask if filler_mask is None else mask | filler_mask.bool()
         colors = torch.full_like(boxes[..., :3], torch.nan) if colors is None else colors.float()
         if self.config.object_encoder == "labels":
             if label_token_ids is None or label_indices is None:
@@ -141,19 +168,21 @@ class CoT3DRefModel(PreTrainedModel):
         else:
             if points is None:
                 raise InputError("this model reads points, and got none")
-            objects = self.object_encoder(points.to(self.dtype), mask)
+            points = points.to(self.dtype)
+            objects = self.object_encoder(points, seen)
             labels = boxes.new_zeros(*mask.shape, 3, self.config.text_size, dtype=self.dtype)
             kinds = torch.arange(mask.shape[1], device=mask.device).expand_as(mask)
 
         log_priors = torch.zeros_like(boxes[..., 0]) if scores is None else scores.float().clamp(LOWEST_SCORE, 1).log()
-        scene = SceneEncoding(objects, boxes, mask, log_priors.masked_fill(~mask, MASKED))
+        scene = SceneEncoding(objects, boxes, mask, log_priors.masked_fill(~seen, MASKED))
+        scene.object_features, scene.points, scene.images = objects, points, images
         directions = normalize(labels[:, :, 0].detach(), dim=-1)
         if self.backbone.needs_layout or self.config.chain_geometry:
             layout = describe_layout(boxes, mask, colors, kinds, directions @ directions.mT, viewpoints)
             scene.measures, scene.pairs = (features.to(objects.dtype) for features in layout)
-        scene = replace(scene, objects=self.backbone.encode_scene(scene))
+        scene.objects = self.backbone.encode_scene(scene)
 
-        classes = self.text_encoder.encode_classes()
+        scene.classes = classes = self.text_encoder.encode_classes()
         scene.class_logits = self._classify(scene.objects, classes)
         if self.config.name_matching:
             scene.class_logits = scene.class_logits + GIVEN_LABEL_WEIGHT * directions @ normalize(classes, dim=-1).T
@@ -170,6 +199,18 @@ class CoT3DRefModel(PreTrainedModel):
             classes = self.class_mapping(classes) * self.config.hidden_size**-0.5
         return objects @ classes.T
 
+    def fuse(
+        self, scene: SceneEncoding, input_ids: Tensor, attention_mask: Tensor | None, text_states: Tensor | None = None
+    ) -> tuple[Words, Fused]:
+        """The text encoder's and the backbone's share of `forward`."""
+        if len(input_ids) % len(scene.mask):
+            raise InputError(f"{len(input_ids)} sentences cannot be shared evenly among {len(scene.mask)} scenes")
+        attention_mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
+        words = self.text_encoder(input_ids, attention_mask, text_states)
+        if scene.names is not None:
+            words.matches = match_words(words, scene.names)
+        return words, self.backbone(scene, words)
+
     def forward(
         self,
         input_ids: Tensor,
@@ -178,7 +219,7 @@ class CoT3DRefModel(PreTrainedModel):
         labels: ChainLabels | None = None,
         scene_encoding: SceneEncoding | None = None,
         text_states: Tensor | None = None,
-        **scene_inputs: Tensor,
+        **scene_inputs: Any,
     ) -> CoT3DRefOutput:
         """Ground B sentences in S scenes. B is a multiple of S, and sentence b is about scene `b // (B // S)`.
 
@@ -191,39 +232,50 @@ class CoT3DRefModel(PreTrainedModel):
             scene_inputs: The arguments of `encode_scene`.
         """
         scene = self.encode_scene(**scene_inputs) if scene_encoding is None else scene_encoding
-        if len(input_ids) % len(scene.mask):
-            raise InputError(f"{len(input_ids)} sentences cannot be shared evenly among {len(scene.mask)} scenes")
-        attention_mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
-        words = self.text_encoder(input_ids, attention_mask, text_states)
-        if scene.names is not None:
-            words.matches = match_words(words, scene.names)
-        fused = self.backbone(scene, words)
-        result = self.chain_head(fused, scene, words, self.text_encoder.encode_classes(), labels, pins)
+        words, fused = self.fuse(scene, input_ids, attention_mask, text_states)
+        result = self.chain_head(fused, scene, words, scene.classes, labels, pins)
 
-        losses = dict(result.losses)
-        if labels is not None and scene.class_logits is not None:
-            losses["object_class"] = class_loss(scene.class_logits, labels.object_classes)
-        if fused.loss is not None:
-            losses["backbone"] = fused.loss
-        logits = (result.chain.log_probs[:, -1] / self.config.score_temperature).log_softmax(-1)
+        losses = {} if labels is None else result.losses | self._backbone_losses(fused, scene, labels)
+        unnormalised = result.chain.log_probs[:, -1] / self.config.score_temperature
+        logits = unnormalised.log_softmax(-1)
+        last_step = unnormalised if self.config.chain_head == "released" else logits
         presence = result.presence_logits[:, -1].sigmoid()
         return CoT3DRefOutput(
             loss=None if labels is None else self._total(losses),
             logits=logits,
             chain=result.chain.objects,
-            chain_logits=torch.cat([result.chain.log_probs[:, :-1], logits[:, None]], dim=1),
+            chain_logits=torch.cat([result.chain.log_probs[:, :-1], last_step[:, None]], dim=1),
             parallel_logits=result.parallel_logits,
             word_logits=result.word_logits,
             presence=presence,
             found=presence >= self.config.found_threshold,
             class_logits=scene.class_logits,
+            object_features=scene.object_features,
             last_hidden_state=fused.objects,
             losses=losses or None,
+            trace=None if labels is None else fused.trace,
         )
+
+    def _backbone_losses(self, fused: Fused, scene: SceneEncoding, labels: ChainLabels) -> dict[str, Tensor]:
+        assert scene.class_logits is not None
+        losses = {"object_class": class_loss(scene.class_logits, labels.object_classes)}
+        if fused.class_logits is not None:
+            classes = per_sentence(labels.object_classes, len(fused.class_logits))
+            losses["backbone_class"] = class_loss(fused.class_logits, classes)
+        if fused.side_streams:
+            log_priors = per_sentence(scene.log_priors, len(fused.objects))[:, None]
+            streams = zip(self.side_heads, fused.side_streams, strict=True)
+            logits = [head(stream).float().mT + log_priors for head, stream in streams]
+            losses["side"] = torch.stack([referring_loss(x, labels, self.config.anchor_weight) for x in logits]).sum()
+        if fused.loss is not None:
+            losses["backbone"] = fused.loss
+        return losses
 
     def _total(self, losses: dict[str, Tensor]) -> Tensor:
         weights = {
             "object_class": self.config.object_class_weight,
+            "backbone_class": self.config.object_class_weight,
+            "side": self.config.side_weight,
             "text_class": self.config.text_class_weight,
             "parallel": self.config.referring_weight,
             "chain": self.config.referring_weight,

@@ -16,10 +16,15 @@ def sample_object_points(scene: Scene, count: int, rng: np.random.Generator | No
     Without `rng` the draw is fixed, and the same wherever the object stands in the scene's list.
     """
     sampled = np.zeros((len(scene), count, 6), dtype=np.float32)
-    for position, indices in enumerate(scene.object_point_indices):
-        if len(indices) and scene.points is not None:
-            draw = (rng or np.random.default_rng(0)).choice(indices, count, replace=len(indices) < count)
-            sampled[position] = scene.points[draw]
+    sizes = np.array([len(indices) for indices in scene.object_point_indices], dtype=np.int64)[:, None]
+    if scene.points is not None and sizes.any():
+        # One point from each of `count` equal runs of an object's points: none twice, unless there are too few.
+        rng = rng or np.random.default_rng(0)
+        runs, shares = rng.permutation(count), rng.random(count)
+        firsts, ends = runs * sizes // count, (runs + 1) * sizes // count
+        draws = sizes.cumsum(0) - sizes + firsts + (shares * (ends - firsts)).astype(np.int64)
+        has_points = sizes[:, 0] > 0
+        sampled[has_points] = scene.points[np.concatenate(scene.object_point_indices)[draws[has_points]]]
     xyz = sampled[..., :3]
     xyz -= xyz.mean(1, keepdims=True)
     radii = np.linalg.norm(xyz, axis=-1).max(1)
@@ -46,8 +51,7 @@ def ball_query(xyz: Tensor, centres: Tensor, radius: float, count: int) -> Tenso
 
     Spare places repeat the first hit. Each centre must be one of the points.
     """
-    with torch.autocast(xyz.device.type, enabled=False):
-        hits_so_far = (torch.cdist(centres.float(), xyz.float()) < radius).cumsum(-1, dtype=torch.int32)
+    hits_so_far = (torch.cdist(centres.float(), xyz.float()) < radius).cumsum(-1, dtype=torch.int32)
     wanted = torch.arange(1, count + 1, dtype=torch.int32, device=xyz.device).expand(*centres.shape[:2], count)
     indices = torch.searchsorted(hits_so_far, wanted.contiguous())
     return torch.where(indices < xyz.shape[1], indices, indices[..., :1])

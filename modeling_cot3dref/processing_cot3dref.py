@@ -14,7 +14,8 @@ from .pipeline_grounding import GroundingPipeline  # noqa: F401 (what is importe
 from .point_sampling import sample_object_points
 from .results import Prediction, Result, Sentence, describe
 from .scene import ObjectId, Scene
-from .scene_inputs import label_inputs, layout_inputs, pad_objects, place, point_inputs, viewpoint_input
+from .scene_fillers import NO_OBJECT_LABEL, with_fillers
+from .scene_inputs import as_it_stands, label_inputs, layout_inputs, pad_objects, place, point_inputs, viewpoint_input
 from .scene_loading import load_scene
 
 Pins = Mapping[Any, ObjectId]
@@ -37,6 +38,9 @@ class CoT3DRefProcessor(ProcessorMixin):
         object_encoder: What the model reads: `labels` or `points`.
         points_per_object: How many points are drawn from each object.
         mean_color: The training scans' mean of rgb / 256, which is subtracted from every point's.
+        no_object: Add the object at which the `released` head points the slots that a sentence does not use.
+        context_size: Add empty objects until a scene has this many, as the authors' weights expect.
+        centre_rooms: Put each room square on the origin. The authors' weights expect the scan's own frame.
     """
 
     def __init__(
@@ -45,10 +49,14 @@ class CoT3DRefProcessor(ProcessorMixin):
         object_encoder: str = "labels",
         points_per_object: int = 1024,
         mean_color: Sequence[float] = SCANNET_MEAN_COLOR,
+        no_object: bool = False,
+        context_size: int = 0,
+        centre_rooms: bool = True,
     ) -> None:
         self.object_encoder = object_encoder
         self.points_per_object = points_per_object
         self.mean_color = list(mean_color)
+        self.no_object, self.context_size, self.centre_rooms = no_object, context_size, centre_rooms
         super().__init__(tokenizer)
 
     def __call__(
@@ -122,13 +130,16 @@ class CoT3DRefProcessor(ProcessorMixin):
             if not len(scene):
                 raise InputError(f"{scene.scan_id or 'the scene'} has no objects")
             check_limit(len(scene), MAX_OBJECTS, "objects", scene.scan_id or "the scene")
-        placements = [place(scene) for scene in scenes]
+        placements = list(map(place if self.centre_rooms else as_it_stands, scenes))
         inputs = layout_inputs(scenes, placements)
         if viewpoint is not None:
             inputs |= viewpoint_input(viewpoint, placements[0])
+        has_fillers = self.no_object or self.context_size > 0
         if self.object_encoder == "labels":
-            return inputs | label_inputs(scenes, self.tokenizer)
-        return inputs | point_inputs(samples or list(map(self.sample_points, scenes)), placements, self.mean_color)
+            inputs |= label_inputs(scenes, self.tokenizer, [NO_OBJECT_LABEL] * has_fillers)
+        else:
+            inputs |= point_inputs(samples or list(map(self.sample_points, scenes)), placements, self.mean_color)
+        return with_fillers(inputs, self.context_size, self.no_object, self.mean_color) if has_fillers else inputs
 
     def sample_points(self, scene: Scene, rng: np.random.Generator | None = None) -> np.ndarray:
         if scene.points is None:

@@ -38,6 +38,10 @@ def place(scene: Scene) -> Placement:
     return Placement(boxes, angle, origin)
 
 
+def as_it_stands(scene: Scene) -> Placement:
+    return Placement(scene.aligned_boxes, 0.0, np.zeros(3))
+
+
 def pad_objects(arrays: Sequence[np.ndarray], fill: float = 0, dtype: Any = np.float32) -> Tensor:
     """One (n, ...) array for each scene -> (S, N, ...)"""
     padded = np.full((len(arrays), max(map(len, arrays)), *arrays[0].shape[1:]), fill, dtype)
@@ -62,15 +66,17 @@ def _relative(scores: np.ndarray) -> np.ndarray:
     return np.nan_to_num(scores / np.nanmax(scores, initial=1), nan=1)
 
 
-def label_inputs(scenes: Sequence[Scene], tokenizer: Callable) -> dict[str, Tensor]:
+def label_inputs(scenes: Sequence[Scene], tokenizer: Callable, last_labels: Sequence[str] = ()) -> dict[str, Tensor]:
+    """`last_labels` get rows of their own at the end of `label_token_ids`."""
     rows: dict[tuple[int, ...], int] = {}
     indices = []
     for scene in scenes:
         if not any(scene.labels):
             raise InputError(f"{scene.scan_id or 'the scene'} has no labels, and this model reads labels")
         indices.append(np.array([rows.setdefault(name_pieces(tokenizer, name), len(rows)) for name in scene.labels]))
+    names = [*rows, *(name_pieces(tokenizer, name) for name in last_labels)]
     return {
-        "label_token_ids": pad_objects([np.array(pieces) for pieces in rows], -1, np.int64),
+        "label_token_ids": pad_objects([np.array(pieces) for pieces in names], -1, np.int64),
         "label_indices": pad_objects(indices, 0, np.int64),
     }
 

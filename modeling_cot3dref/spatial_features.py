@@ -1,4 +1,4 @@
-"""Numbers that describe each object, and each pair of objects, and stay the same if the room is moved or quarter-turned."""
+"""Numbers that describe each object and each pair, and stay the same if the room is moved or quarter-turned."""
 
 from collections.abc import Iterator
 
@@ -89,7 +89,15 @@ def _vertical_features(boxes: Tensor) -> Iterator[Tensor]:
     rise, shares = _differences(boxes[..., 2]), pairwise(footprint_shares, boxes)
     higher = (rise / 0.15).tanh()
     rests_on = (-pairwise(heights_above, boxes).abs() / 0.15).exp() * shares.sqrt()
-    yield from (rise.tanh(), higher, shares, shares.mT, rests_on, rests_on.mT, torch.maximum(shares, shares.mT) * higher)
+    yield from (
+        rise.tanh(),
+        higher,
+        shares,
+        shares.mT,
+        rests_on,
+        rests_on.mT,
+        torch.maximum(shares, shares.mT) * higher,
+    )
 
 
 def _comparables(boxes: Tensor, colors: Tensor) -> Tensor:

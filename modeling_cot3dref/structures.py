@@ -14,6 +14,22 @@ MASKED = -1e4  # Added to a logit to rule it out. Finite, so that a fully masked
 IGNORED = -100
 
 
+class ImageInputs(NamedTuple):
+    """What a camera saw of each object, for training `sat`.
+
+    Attributes:
+        features: (S, N, F)
+        frames: (S, N, 16) the object's box in the image, and the camera's pose.
+        classes: (S, N) its true class, or `IGNORED`.
+        is_shown: (S, N) false for padding, and for an object in no image.
+    """
+
+    features: Tensor
+    frames: Tensor
+    classes: Tensor
+    is_shown: Tensor
+
+
 @dataclass
 class SceneEncoding:
     """Everything that depends on the scenes alone.
@@ -21,12 +37,16 @@ class SceneEncoding:
     Attributes:
         objects: (S, N, D) the objects' features before they meet the words.
         boxes: (S, N, 6)
-        mask: (S, N) false for padding.
+        mask: (S, N) false for padding and fillers.
         log_priors: (S, N) the log of a detector's confidence; 0 without one, `MASKED` for padding.
         measures: (S, N, U) each object's size and place in the room, if a part needs them.
         pairs: (S, N, N, P) how object i lies relative to object j, if a part needs that.
         class_logits: (S, N, C)
         names: (S, N, 4, E) unit vectors to compare words with, if `name_matching` is on.
+        classes: (C, E) the class names' encodings.
+        object_features: (S, N, F) the object encoder's output.
+        points: (S, N, P, 6) for a `points` model.
+        prepared: (S, ...) anything else that the backbone's `encode_scene` leaves for its `forward`.
     """
 
     objects: Tensor
@@ -37,6 +57,11 @@ class SceneEncoding:
     pairs: Tensor | None = None
     class_logits: Tensor | None = None
     names: Tensor | None = None
+    classes: Tensor | None = None
+    object_features: Tensor | None = None
+    points: Tensor | None = None
+    images: ImageInputs | None = None
+    prepared: Tensor | None = None
 
 
 @dataclass
@@ -56,12 +81,31 @@ class Words:
     matches: Tensor | None = None
 
 
+class Trace(NamedTuple):
+    """Layer by layer, what a student copies: `states` (B, N, D), and attention (B, H, N, N) and (B, H, N, T)."""
+
+    states: list[Tensor]
+    on_objects: list[Tensor]
+    on_words: list[Tensor]
+
+
 class Fused(NamedTuple):
-    """A backbone's result: `objects` (B, N, D) and `words` (B, T, D). `loss` is any loss of the backbone's own."""
+    """A backbone's result. All but the first two serve training alone.
+
+    Attributes:
+        objects: (B, N, D)
+        words: (B, T, D)
+        loss: Any loss of the backbone's own.
+        side_streams: Further (B, N, D) features, each of which is also trained to point at the chain's objects.
+        class_logits: (S or B, N, C) from a classifier of the backbone's own.
+    """
 
     objects: Tensor
     words: Tensor
     loss: Tensor | None = None
+    side_streams: tuple[Tensor, ...] = ()
+    class_logits: Tensor | None = None
+    trace: Trace | None = None
 
 
 class ChainLabels(NamedTuple):

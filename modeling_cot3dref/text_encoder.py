@@ -7,10 +7,12 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
+from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModel, PreTrainedModel
 
 from .configuration_cot3dref import CoT3DRefConfig
 from .structures import MASKED, Words
+from .text_packing import PackedPieces, encode_packed, pack_pieces
 
 MAX_CACHED_NAMES = 20_000
 
@@ -23,13 +25,16 @@ class TextEncoder(nn.Module):
         self.class_token_ids = config.class_token_ids
         self.model = AutoModel.from_config(config.text_config) if model is None else model
         self.model.pooler = None  # No output depends on it, so it would never get a gradient.
+        self.packs = not self.frozen and self.model.config.model_type == "bert"
         self.forget_names()
         self.register_load_state_dict_post_hook(_forget_names_after_loading)
 
     def forward(self, input_ids: Tensor, attention_mask: Tensor, states: Tensor | None = None) -> Words:
         """`input_ids` and `attention_mask` are (B, T). `states` (B, T, E) stands in for running the encoder."""
         with self._tracking_gradients():
-            if states is None:
+            if states is None and self.packs:
+                states = encode_packed(self.model, pack_pieces(input_ids, attention_mask))
+            elif states is None:
                 states = self.model(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state
             pieces = self._embed_pieces(input_ids)
         return Words(states, pieces, bias=(attention_mask == 0) * MASKED)
@@ -50,7 +55,7 @@ class TextEncoder(nn.Module):
     def encode_classes(self) -> Tensor:
         """(C, E) the pooled encoding of each class name."""
         if not self._is_fixed():
-            return self.encode_names(self.class_token_ids)[:, 0]
+            return self._encode_packed_classes() if self.packs else self.encode_names(self.class_token_ids)[:, 0]
         if self._classes is None:
             with torch.inference_mode(False):
                 self._classes = self.encode_names(self.class_token_ids)[:, 0].contiguous()
@@ -59,6 +64,7 @@ class TextEncoder(nn.Module):
     def forget_names(self) -> None:
         self._names: dict[tuple[int, ...], Tensor] = {}
         self._classes: Tensor | None = None
+        self._class_pieces: PackedPieces | None = None
 
     def train(self, mode: bool = True) -> Self:
         if not self.frozen:
@@ -80,6 +86,21 @@ class TextEncoder(nn.Module):
     def _embed_pieces(self, input_ids: Tensor) -> Tensor:
         return normalize(self.model.get_input_embeddings()(input_ids), dim=-1)
 
+    def _encode_packed_classes(self) -> Tensor:
+        """A trainable encoder reads every class name in every step, so their pieces stay packed on the device."""
+        if self._class_pieces is None:
+            with torch.inference_mode(False):
+                ids = pad_sequence(list(map(torch.tensor, self.class_token_ids)), batch_first=True, padding_value=-1)
+                packed = pack_pieces(ids.clamp(min=0), ids >= 0)
+                self._class_pieces = PackedPieces(*(tensor.to(self.model.device) for tensor in packed))
+        return self._pool(encode_packed(self.model, self._class_pieces, first_only=self.name_pooling != "mean"))
+
+    def _pool(self, states: Tensor) -> Tensor:
+        """(K, L, E), zero where padded -> (K, E)"""
+        if self.name_pooling == "mean":
+            return normalize(states.mean(1), dim=-1) * states.shape[-1] ** 0.5
+        return states[:, 0]
+
     def _encode_without_padding(self, names: list[tuple[int, ...]]) -> Tensor:
         by_length = defaultdict(list)
         for position, name in enumerate(names):
@@ -87,10 +108,7 @@ class TextEncoder(nn.Module):
         encoded = []
         for positions in by_length.values():
             input_ids = torch.tensor([names[position] for position in positions], device=self.model.device)
-            states = self.model(input_ids=input_ids).last_hidden_state
-            pooled = states[:, 0]
-            if self.name_pooling == "mean":
-                pooled = normalize(states.mean(1), dim=-1) * states.shape[-1] ** 0.5
+            pooled = self._pool(self.model(input_ids=input_ids).last_hidden_state)
             pieces = self._embed_pieces(input_ids[:, 1:-1] if input_ids.shape[1] > 2 else input_ids)
             encoded.append(torch.stack([pooled, pieces.mean(1), pieces[:, -1]], dim=1))
         order = torch.tensor([position for positions in by_length.values() for position in positions])

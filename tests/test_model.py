@@ -1,6 +1,7 @@
 """What holds for every encoder, backbone and chain head."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -14,12 +15,15 @@ from modeling_cot3dref import CoT3DRefConfig, InputError
 from modeling_cot3dref.modeling_cot3dref import BACKBONES, CHAIN_HEADS, OBJECT_ENCODERS
 from modeling_cot3dref.structures import ChainLabels
 
+# Every head on every backbone from points, and from labels where the weights are bundled. `lar` needs points.
 VARIANTS = [
     {"object_encoder": encoder, "backbone": backbone, "chain_head": head}
     for encoder, backbone, head in product(OBJECT_ENCODERS, BACKBONES, CHAIN_HEADS)
+    if encoder == "points" or backbone in ("relational", "mvt") or (backbone != "lar" and head == "causal")
 ]
 every_variant = pytest.mark.parametrize("variant", VARIANTS, ids=lambda variant: "-".join(variant.values()))
 TEXT = "the chair closest to the table"
+SMALL_PICTURES = {"render_size": 8, "num_cameras": 2, "image_widths": [4], "image_depths": [1]}
 LONGER_TEXT = "the desk on the left of the red chair that is farthest from the table"
 
 
@@ -33,9 +37,14 @@ def large():
     return generate_room(1, points_per_object=32).select(range(14))
 
 
+@pytest.fixture(scope="module")
+def make_model(make_model):
+    return partial(make_model, **SMALL_PICTURES)
+
+
 def use_every_step(model):
     """An untrained head ends its chain at random."""
-    if model.chain_head.pathway is not None:
+    if getattr(model.chain_head, "pathway", None) is not None:
         model.chain_head.pathway.is_used.bias.data.fill_(50)
         model.chain_head.presence.output.bias.data.fill_(50)
     return model
@@ -92,17 +101,19 @@ def test_scores_do_not_depend_on_object_order_padding_or_batch_mates(make_model,
 
     order = np.random.default_rng(0).permutation(len(small))
     shuffled = model(**processor(small.select(order), TEXT)).chain_logits[0]
-    torch.testing.assert_close(shuffled, alone[:, order], atol=2e-4, rtol=0)
+    torch.testing.assert_close(shuffled[:, : len(small)], alone[:, order], atol=2e-4, rtol=0)
 
     together = model(**batch_of(processor, [large, small], [LONGER_TEXT, TEXT, LONGER_TEXT, TEXT])).chain_logits[3]
-    torch.testing.assert_close(together[:, : len(small)], alone, atol=2e-4, rtol=0)
-    assert together[:, len(small) :].exp().max() == 0
+    torch.testing.assert_close(together[:, : alone.shape[1]], alone, atol=2e-4, rtol=0)
+    assert together[:, alone.shape[1] :].exp().max() == 0
+    assert together[-1, len(small) :].exp().max() == 0  # Not even a filler is the target.
 
 
-@pytest.mark.parametrize(("encoder", "backbone"), list(product(OBJECT_ENCODERS, BACKBONES)))
+@pytest.mark.parametrize(("encoder", "layers"), [("labels", 1), ("points", 1), ("labels", 2)])
+@pytest.mark.parametrize("backbone", ["relational", "mvt"])
 @torch.no_grad()
-def test_a_causal_step_depends_on_earlier_steps_and_on_no_later_one(make_model, large, encoder, backbone):
-    model, processor = make_model(object_encoder=encoder, backbone=backbone)
+def test_a_causal_step_depends_on_earlier_steps_and_on_no_later_one(make_model, large, encoder, layers, backbone):
+    model, processor = make_model(object_encoder=encoder, backbone=backbone, chain_num_layers=layers)
     batch = batch_of(processor, [large], [LONGER_TEXT])
     before = model(**batch, labels=labels_for(model, batch, [5, 6, 7, 8])).chain_logits[0]
     after = model(**batch, labels=labels_for(model, batch, [5, 12, 7, 8])).chain_logits[0]
@@ -128,7 +139,7 @@ def test_a_pin_keeps_earlier_steps_and_grounds_later_ones_again(make_model, larg
     assert (pinned.logits - free.logits).abs().max() > 1e-3
 
 
-@pytest.mark.parametrize("backbone", BACKBONES)
+@pytest.mark.parametrize("backbone", ["relational", "mvt"])
 @torch.no_grad()
 def test_moving_or_turning_a_room_changes_no_score(make_model, large, backbone):
     model, processor = make_model(backbone=backbone)
@@ -155,5 +166,7 @@ def test_scenes_of_any_size(make_model, large, count):
 def test_an_unknown_part_or_a_later_format_is_refused(make_model):
     with pytest.raises(InputError, match="backbone is 'vit', but must be one of relational, mvt"):
         make_model(backbone="vit")
+    with pytest.raises(InputError, match="object_encoder must be points"):
+        make_model(backbone="lar")
     with pytest.raises(InputError, match="upgrade"):
         CoT3DRefConfig(format_version=2)

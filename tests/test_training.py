@@ -5,22 +5,27 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 import torch
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from transformers import ResNetConfig, ResNetModel
 
 import cot3dref
 from cot3dref.training.launch import main
 from cot3dref.training.recipe import recipe_names
 from dataset_scripts.generated_datasets import build_over_scenes
 from dataset_scripts.loading import load_rows, open_scenes
+from modeling_cot3dref.modeling_cot3dref import BACKBONES
 
 SCRIPT = Path(__file__).parent.parent / "train_accelerate.py"
 EVERY_AUGMENTATION = [
     f"augment.{name}=0.4"
     for name in ("crop", "mirror", "any_turn", "drop_structure", "drop_colors", "detections", "remove_target_class")
 ]
+SMALL_PICTURES = ["model.render_size=8", "model.num_cameras=2", "model.image_widths=[4]", "model.image_depths=[1]"]
 CPU_ONLY = os.environ | {"CUDA_VISIBLE_DEVICES": "", "OMP_NUM_THREADS": "1"}
 
 
@@ -31,6 +36,14 @@ def arguments(tiny_dataset, tiny_settings):
         return ["--recipe", recipe, *paths, "--set", *tiny_settings, *settings]
 
     return make
+
+
+@pytest.fixture(scope="module")
+def tiny_image_model(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("image-model")
+    ResNetModel(ResNetConfig(embedding_size=4, hidden_sizes=[12], depths=[1])).save_pretrained(folder)
+    (folder / "preprocessor_config.json").write_text(json.dumps({"image_mean": [0.5] * 3, "image_std": [0.25] * 3}))
+    return folder
 
 
 def results_of(folder):
@@ -47,9 +60,16 @@ def launch_two(script, arguments, **environment):
 
 
 @pytest.mark.parametrize("recipe", recipe_names())
-def test_every_recipe_trains_a_model_that_answers(arguments, tiny_dataset, tmp_path, recipe):
+def test_every_recipe_trains_a_model_that_answers(arguments, tiny_dataset, tiny_image_model, tmp_path, recipe):
     settings = ["data.sentences_per_scene=4", "validation.labels=[true]", "augment.predicted_labels=0", "text_layers=1"]
-    assert main(arguments(tmp_path, *settings, "model.num_heads=2", "model.chain_num_heads=2", recipe=recipe)) == 0
+    settings += [
+        "model.num_heads=2",
+        "model.chain_num_heads=2",
+        "data.workers=0",
+        "data.fraction=0.25",
+        *SMALL_PICTURES,
+    ]
+    assert main(arguments(tmp_path, *settings, f"data.image_model={tiny_image_model}", recipe=recipe)) == 0
     scene = next(iter(open_scenes(tiny_dataset).values()))
     assert cot3dref.load_pipeline(tmp_path)({"scene": scene, "text": "the chair"})["target"]["object_id"] in scene
     assert list((tmp_path / "tensorboard").glob("events*"))
@@ -69,6 +89,55 @@ def test_a_points_model_trains_with_the_papers_augmentations(arguments, tmp_path
     settings = ["model.object_encoder=points", "augment.object_swap=0.5", "augment.point_noise=0.5", "data.workers=1"]
     assert main(arguments(tmp_path, *settings, *EVERY_AUGMENTATION, "accumulation_steps=2", "data.fraction=0.5")) == 0
     assert results_of(tmp_path)["train_rows"] == 32
+
+
+def test_a_student_keeps_its_pretrained_encoder_and_nears_its_teacher(arguments, tmp_path, capsys):
+    def train(folder, *settings):
+        return main(arguments(folder, "text_layers=1", "validation.times=0", *settings, recipe="vil-points-small"))
+
+    assert train(tmp_path / "taught", "distillation.states=10") == 0
+    stages = tmp_path / "taught" / "stages"
+    trained = [f"point_encoder={stages / 'point_encoder'}", f"teacher={stages / 'teacher'}"]
+    assert train(tmp_path / "alone", *trained, "distillation.states=0") == 0
+    assert not (tmp_path / "alone" / "stages").exists()
+
+    student = load_file(tmp_path / "taught" / "model.safetensors")
+    for name, weight in load_file(stages / "point_encoder" / "point_encoder.safetensors").items():
+        assert torch.equal(student[f"object_encoder.{name}"], weight)
+    events = [EventAccumulator(str(tmp_path / run / "tensorboard")).Reload() for run in ("taught", "alone")]
+    taught, alone = (run.Scalars("loss/teacher_states")[-1].value for run in events)
+    assert taught < alone
+
+    assert train(tmp_path / "wider", *trained, "model.hidden_size=32") == 2
+    assert "the teacher's hidden_size is 16, and the student's is 32" in capsys.readouterr().err
+    assert train(tmp_path / "untrained", "point_encoder=null") == 2
+    assert "set model.freeze_object_encoder=false" in capsys.readouterr().err
+
+
+def test_sat_trains_with_a_users_features_and_names_a_scan_that_lacks_them(arguments, tiny_dataset, tmp_path, capsys):
+    features = {scan_id: torch.randn(len(scene), 2, 5) for scan_id, scene in open_scenes(tiny_dataset).items()}
+    for images in features.values():
+        images[0], images[1, 0] = torch.nan, torch.nan  # One object is in no image, and one is in a single one.
+    file = tmp_path / "features.safetensors"
+    settings = ["model.backbone=sat", f"data.image_features={file}", "validation.times=0", "data.fraction=0.5"]
+    save_file(features, file)
+    assert main(arguments(tmp_path / "run", *settings)) == 0
+    assert json.loads((tmp_path / "run" / "config.json").read_text())["image_feature_size"] == 5
+
+    save_file({"elsewhere": torch.zeros(1, 1, 5)}, file)
+    assert main(arguments(tmp_path / "other", *settings)) == 2
+    assert "has no features for the train scan" in capsys.readouterr().err
+
+
+def test_the_documented_backbone_of_ones_own_trains(arguments, tmp_path):
+    page = (SCRIPT.parent / "docs" / "backbones.md").read_text()
+    example = page.split("## The chain head on your own backbone")[1].split("```python\n")[1].split("```")[0]
+    with patch.dict(BACKBONES), patch("sys.argv", ["train_mine.py", *arguments(tmp_path, "model.backbone=mine")]):
+        with pytest.raises(SystemExit, match="0"):
+            exec(example, {"__name__": "__main__"})
+        ground = cot3dref.load_pipeline(tmp_path)
+    assert type(ground.model.backbone).__name__ == "MyBackbone"
+    assert 0 < ground({"scene": "example", "text": "the chair"})["target"]["score"] < 1
 
 
 def test_a_run_killed_in_mid_epoch_resumes_to_the_same_weights(arguments, tmp_path):

@@ -93,6 +93,15 @@ def test_a_recipe_builds_on_another(tmp_path):
     assert (recipe.mixed_precision, recipe.augment.mirror) == ("no", 0.5)
 
 
+def test_a_stage_takes_the_recipes_settings_then_its_own_then_the_command_lines():
+    recipe = load_recipe("vil-points", ["model.chain_head=none", "batch_size=32", "teacher.batch_size=16"])
+    teacher, point_encoder = recipe.teacher, recipe.point_encoder
+    assert [run.epochs for run in (recipe, teacher, point_encoder)] == [100, 50, 100]
+    assert [run.batch_size for run in (recipe, teacher, point_encoder)] == [32, 16, 32]
+    assert (teacher.model["chain_head"], teacher.model["object_encoder"], teacher.teacher) == ("none", "labels", None)
+    assert load_recipe("vil-points", ["teacher=null"]).teacher is None
+
+
 def test_the_papers_schedule_drops_every_ten_epochs():
     settings = OptimizerSettings(schedule="steps", warmup_share=0)
     factors = [rate_factor(settings, step, total_steps=300, epochs=30) for step in (0, 99, 100, 299)]

@@ -1,4 +1,4 @@
-# The paper's model and settings. It needs ScanNet's scans and a GPU.
+# The paper's model and settings for Nr3D. It needs ScanNet's scans and a GPU.
 model:
   object_encoder: points
   backbone: mvt
@@ -10,6 +10,7 @@ model:
   num_layers: 4
   num_heads: 8
   intermediate_size: 2048
+  fast_fusion: true
   chain_length: 8
   chain_num_heads: 16
   chain_intermediate_size: 512
@@ -19,7 +20,7 @@ model:
   referring_weight: 5
   distractor_weight: 1
 text_layers: 3
-epochs: 120
+epochs: 100
 batch_size: 24
 data:
   sentences_per_scene: 4
@@ -36,5 +37,5 @@ optimizer:
   warmup_share: 0
   schedule: steps
 validation:
-  times: 24
+  times: 20
   max_rows: 4000

@@ -107,7 +107,9 @@ class Augmenter:
         return scene, np.concatenate([originals, np.full(len(copies), -1)])
 
 
-def _surplus(names: np.ndarray, dropped: np.ndarray, examples: Sequence[Example], rng: np.random.Generator) -> np.ndarray:
+def _surplus(
+    names: np.ndarray, dropped: np.ndarray, examples: Sequence[Example], rng: np.random.Generator
+) -> np.ndarray:
     """(N,) objects of classes that no sentence speaks of, as many as keep the scene above `CROPPED_SIZE`."""
     mentioned = [position for example in examples for step in example.steps for position in step.candidates]
     spare = np.flatnonzero(~np.isin(names, names[mentioned]) & ~dropped)

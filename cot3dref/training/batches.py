@@ -11,6 +11,7 @@ from torch.nn import functional
 from cot3dref.training.augmentation import Augmenter
 from cot3dref.training.chain_labels import chain_labels
 from cot3dref.training.examples import Example, Examples, SceneKey
+from cot3dref.training.image_features import ImageFeatures
 from cot3dref.training.recipe import Recipe
 from cot3dref.training.sources import Source
 from cot3dref.training.text_cache import TextCache
@@ -40,9 +41,12 @@ class Batches:
         augmenter: Augmenter,
         num_steps: int,
         text_cache: TextCache | None,
+        image_features: ImageFeatures | None = None,
+        teacher_processor: CoT3DRefProcessor | None = None,
     ) -> None:
         self.recipe, self.sources, self.examples = recipe, sources, examples
         self.processor, self.augmenter, self.num_steps, self.text_cache = processor, augmenter, num_steps, text_cache
+        self.image_features, self.teacher_processor = image_features, teacher_processor
         self._classes = {
             key: np.array([examples.class_of(label) for label in sources[key.source].layouts[key.scan_id].labels])
             for key in examples.by_scene
@@ -91,7 +95,9 @@ class Batches:
         stored = [self.sources[key.source].scenes[key.scan_id] for key, _ in groups]
         reads_points = self.processor.object_encoder == "points"
         scenes = [
-            self.augmenter(scene, group.examples, self.processor.sample_points(scene, rng) if reads_points else None, rng)
+            self.augmenter(
+                scene, group.examples, self.processor.sample_points(scene, rng) if reads_points else None, rng
+            )
             for scene, group in zip(stored, groups, strict=True)
         ]
         texts = [example.text for scene in scenes for example in scene.examples]
@@ -104,6 +110,12 @@ class Batches:
         sizes = self.num_steps, batch["boxes"].shape[1], batch["input_ids"].shape[1]
         labels, classes = [scene.labels for scene in stored], [self._classes[key] for key, _ in groups]
         batch["labels"] = chain_labels(scenes, labels, classes, *sizes)
+        if self.image_features:
+            scan_ids = [key.scan_id for key, _ in groups]
+            batch["images"] = self.image_features.draw(scan_ids, scenes, batch["labels"].object_classes, rng)
+        if self.teacher_processor:
+            shown = self.teacher_processor.prepare_scenes([scene.scene for scene in scenes])
+            batch["teacher_inputs"] = {name: _rounded_up(name, tensor) for name, tensor in shown.items()}
         return batch
 
 

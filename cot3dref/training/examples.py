@@ -96,7 +96,9 @@ class Examples:
     ) -> list[Example]:
         tokens = self._processor.tokenize(texts)
         examples = []
-        for row, chain, pieces, offsets in zip(rows, chains, tokens["input_ids"], tokens["offset_mapping"], strict=True):
+        for row, chain, pieces, offsets in zip(
+            rows, chains, tokens["input_ids"], tokens["offset_mapping"], strict=True
+        ):
             if row["scan_id"] not in scenes:
                 raise InputError(f"row {row['id']}: its scan {row['scan_id']} is not among the scenes")
             scene = scenes[row["scan_id"]]

@@ -1,6 +1,6 @@
 """Training a grounding model, from datasets to a saved folder."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -11,20 +11,27 @@ from accelerate import Accelerator
 from cot3dref.release.folders import save_model
 from cot3dref.training.augmentation import Augmenter
 from cot3dref.training.batches import Batches
+from cot3dref.training.distillation import Teacher
 from cot3dref.training.examples import Examples
+from cot3dref.training.image_features import ImageFeatures, write_rendered_features
 from cot3dref.training.label_noise import LabelNoise
-from cot3dref.training.loop import TrainLoop
+from cot3dref.training.loop import TrainLoop, own_loss
 from cot3dref.training.model_setup import model_config, new_model, new_processor
+from cot3dref.training.point_pretraining import load_point_encoder, pretrain_point_encoder
 from cot3dref.training.processes import start_accelerator
 from cot3dref.training.recipe import Recipe
 from cot3dref.training.run_folder import RunFolder
-from cot3dref.training.sources import Source, check_rooms_are_apart, open_source, pinning_rows
+from cot3dref.training.sources import ScanSubset, Source, check_rooms_are_apart, open_source, pinning_rows
 from cot3dref.training.text_cache import TextCache
-from cot3dref.training.validation import Validator
+from cot3dref.training.validation import Validator, validation_benchmarks
 from dataset_scripts.augment_points import ObjectBank
 from dataset_scripts.loading import load_manifest
-from modeling_cot3dref import CoT3DRefModel, CoT3DRefProcessor, InputError, Scene
+from modeling_cot3dref import CoT3DRefConfig, CoT3DRefModel, CoT3DRefProcessor, InputError, Scene
+from modeling_cot3dref.backbone import Backbone
+from modeling_cot3dref.modeling_cot3dref import BACKBONES
 from modeling_cot3dref.scene_inputs import name_pieces
+
+FREE_TO_CHANGE = ("workers", "checkpoint_steps", "compile")  # when a run is resumed
 
 
 @dataclass
@@ -43,38 +50,76 @@ class RunInputs:
 def train_grounding(recipe: Recipe, inputs: RunInputs, output_dir: Path) -> dict[str, Any] | None:
     """Train or resume. Returns the run's figures on the main process, and None on the others."""
     accelerator = start_accelerator(recipe.mixed_precision, output_dir)
-    folder = RunFolder(output_dir)
+    results = _run(_train, accelerator, recipe, inputs, RunFolder(output_dir))
+    return results if accelerator.is_main_process else None
+
+
+def _run(
+    train: Callable, accelerator: Accelerator, recipe: Recipe, inputs: RunInputs, folder: RunFolder
+) -> dict[str, Any]:
     record = {
-        "recipe": asdict(recipe),
+        "recipe": asdict(
+            recipe, dict_factory=lambda items: {name: x for name, x in items if name not in FREE_TO_CHANGE}
+        ),
         "train_files": [load_manifest(dataset).row_files.get("train") for dataset in inputs.datasets],
         "processes": accelerator.num_processes,
     }
-    for setting, section in (("workers", record["recipe"]["data"]), ("checkpoint_steps", record["recipe"])):
-        del section[setting]  # They do not change the result, so a resumed run may differ in them.
     folder.check(record)
     if folder.is_finished:
-        return folder.results() if accelerator.is_main_process else None
+        return folder.results()
     accelerator.wait_for_everyone()
     try:
         if accelerator.is_main_process:
             folder.claim(record)
-        results = _train(accelerator, recipe, inputs, folder)
-        accelerator.end_training()
-        return results if accelerator.is_main_process else None
+        return train(accelerator, recipe, inputs, folder)
     finally:
+        for tracker in accelerator.trackers:
+            tracker.finish()
         folder.release()
+
+
+def _stage(train: Callable, stage: Recipe | str, inputs: RunInputs, path: Path, precision: str) -> Path:
+    """The folder of a finished stage. All stages of a run share one precision."""
+    if isinstance(stage, str):
+        return Path(stage)
+    accelerator = start_accelerator(precision, path)
+    _run(train, accelerator, stage, inputs, RunFolder(path))
+    accelerator.wait_for_everyone()
+    return path
+
+
+def _open_sources(recipe: Recipe, inputs: RunInputs, with_points: bool) -> tuple[list[Source], ScanSubset, ScanSubset]:
+    """The datasets, their train scans, and the same without points."""
+    sources = [open_source(name, inputs.scenes, recipe.data, recipe.seed, with_points) for name in inputs.datasets]
+    check_rooms_are_apart(sources, inputs.validation_datasets)
+    scenes = ScanSubset((source.scenes, source.scan_ids) for source in sources)
+    return sources, scenes, ScanSubset((source.layouts, source.scan_ids) for source in sources)
+
+
+def _pretrain(accelerator: Accelerator, recipe: Recipe, inputs: RunInputs, folder: RunFolder) -> dict[str, Any]:
+    config = model_config(recipe)
+    sources, scenes, by_scan = _open_sources(recipe, inputs, with_points=True)
+    benchmarks = validation_benchmarks(inputs.validation_datasets or inputs.datasets, inputs.scenes, True, None)
+    held_out = ScanSubset((benchmark.scenes, benchmark.by_scan()) for benchmark in benchmarks.values())
+    layouts, processor = list(by_scan.values()), new_processor(recipe, config)
+    augmenter = _augmenter(recipe, sources, layouts, reads_points=True)
+    torch.manual_seed(recipe.seed)
+    accelerator.init_trackers("tensorboard")
+    return pretrain_point_encoder(accelerator, recipe, config, processor, scenes, layouts, held_out, augmenter, folder)
 
 
 def _train(accelerator: Accelerator, recipe: Recipe, inputs: RunInputs, folder: RunFolder) -> dict[str, Any]:
     config = model_config(recipe)
+    _check_stages(recipe, config)
     reads_points = config.object_encoder == "points"
-    sources = [open_source(name, inputs.scenes, recipe.data, recipe.seed, reads_points) for name in inputs.datasets]
-    check_rooms_are_apart(sources, inputs.validation_datasets)
-    layouts = list({scan: source.layouts[scan] for source in sources for scan in source.scan_ids}.values())
+    sources, scenes, by_scan = _open_sources(recipe, inputs, reads_points)
+    layouts, processor = list(by_scan.values()), new_processor(recipe, config)
+    image_features = _image_features(accelerator, recipe, config, processor, scenes, by_scan, folder)
+    config.image_feature_size = image_features.size if image_features else 0
 
     torch.manual_seed(recipe.seed)
-    processor = new_processor(recipe, config)
     model = new_model(recipe, config, processor, layouts).to(accelerator.device)
+    teacher = _run_stages(accelerator, recipe, inputs, folder, model)
     validation_datasets = inputs.validation_datasets or inputs.datasets
     validator = Validator(accelerator, recipe.validation, model, processor, validation_datasets, inputs.scenes)
     augmenter = _augmenter(recipe, sources, layouts, reads_points)
@@ -84,10 +129,14 @@ def _train(accelerator: Accelerator, recipe: Recipe, inputs: RunInputs, folder: 
         _encode_names(model, processor, layouts)
         encoder = model.text_encoder.model.eval()
         text_cache = TextCache(examples.texts, encoder, inputs.text_cache or folder.path, accelerator)
+    if teacher:
+        with torch.no_grad():
+            _encode_names(teacher.model, teacher.processor, layouts)
 
-    batches = Batches(recipe, sources, examples, processor, augmenter, config.num_steps, text_cache)
+    extras = text_cache, image_features, teacher.processor if teacher else None
+    batches = Batches(recipe, sources, examples, processor, augmenter, config.num_steps, *extras)
     accelerator.init_trackers("tensorboard")
-    loop = TrainLoop(accelerator, recipe, model, batches, validator, folder)
+    loop = TrainLoop(accelerator, recipe, model, batches, validator, folder, teacher or own_loss)
     progress = loop.run()
     validator.calibrate(knows_absence=recipe.augment.remove_target_class > 0)
 
@@ -99,6 +148,54 @@ def _train(accelerator: Accelerator, recipe: Recipe, inputs: RunInputs, folder: 
             text_cache.path.unlink()
         folder.finish(lambda path: save_model(model, processor, path), results)
     return results
+
+
+def _check_stages(recipe: Recipe, config: CoT3DRefConfig) -> None:
+    """Before a stage takes hours."""
+    if config.object_encoder != "points" and (recipe.point_encoder or recipe.teacher):
+        raise InputError("only a model that reads points has stages; set point_encoder=null teacher=null")
+    if recipe.teacher and config.backbone != "vil":
+        raise InputError("only the vil backbone learns from a teacher; set teacher=null")
+    if config.freeze_object_encoder and not recipe.point_encoder:
+        raise InputError(
+            "without a point_encoder stage the encoder is untrained; set model.freeze_object_encoder=false"
+        )
+
+
+def _run_stages(
+    accelerator: Accelerator, recipe: Recipe, inputs: RunInputs, folder: RunFolder, model: CoT3DRefModel
+) -> Teacher | None:
+    """Give `model` its pretrained point encoder, and return its teacher, where the recipe has them."""
+    stages, precision = folder.path / "stages", accelerator.mixed_precision
+    if recipe.point_encoder:
+        load_point_encoder(model, _stage(_pretrain, recipe.point_encoder, inputs, stages / "point_encoder", precision))
+    if not recipe.teacher:
+        return None
+    path = _stage(_train, recipe.teacher, inputs, stages / "teacher", precision)
+    return Teacher(path, model.config, recipe.distillation, accelerator.device)
+
+
+def _image_features(
+    accelerator: Accelerator,
+    recipe: Recipe,
+    config: CoT3DRefConfig,
+    processor: CoT3DRefProcessor,
+    scenes: Mapping[str, Scene],
+    layouts: Mapping[str, Scene],
+    folder: RunFolder,
+) -> ImageFeatures | None:
+    if not BACKBONES.get(config.backbone, Backbone).trains_with_images:
+        return None
+    if recipe.data.image_features:
+        return ImageFeatures(Path(recipe.data.image_features), layouts)
+    if not recipe.data.image_model:
+        return None
+    path = folder.path / "stages" / "image_features.safetensors"
+    if accelerator.is_main_process and not (path.exists() and folder.has_checkpoint):
+        path.parent.mkdir(exist_ok=True)
+        write_rendered_features(path, scenes, recipe.data.image_model, config, processor, accelerator)
+    accelerator.wait_for_everyone()
+    return ImageFeatures(path, layouts)
 
 
 def _examples(recipe: Recipe, sources: Sequence[Source], examples: Examples) -> Examples:

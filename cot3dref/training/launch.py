@@ -23,6 +23,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(args: argparse.Namespace) -> None:
+    from accelerate import PartialState
+
     from cot3dref.training.grounding import RunInputs, train_grounding
     from cot3dref.training.recipe import load_recipe
 
@@ -30,3 +32,4 @@ def _run(args: argparse.Namespace) -> None:
     inputs = RunInputs(args.dataset, args.scenes, args.validate_on, args.text_cache)
     if results := train_grounding(load_recipe(args.recipe, args.set), inputs, args.output_dir):
         print(json.dumps(results, indent=1))
+    PartialState().destroy_process_group()

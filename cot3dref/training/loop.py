@@ -21,6 +21,8 @@ from cot3dref.training.run_folder import RunFolder
 from modeling_cot3dref import InputError
 
 LOG_EVERY = 50
+COMPILED_PARTS = ("object_encoder", "backbone")
+READ_ON_THE_HOST = ["label_token_ids"]
 
 
 @dataclass
@@ -36,10 +38,15 @@ class Progress:
     best_metrics: dict[str, float] = field(default_factory=dict)
 
 
+def own_loss(model: Any, batch: dict[str, Any]) -> Any:
+    return model(**batch)
+
+
 class TrainLoop:
     """Args:
     batches: Maps a batch's number, counted over all epochs, to the model's arguments; `len` is one epoch's count.
     validate: Returns figures by name, the same on every process. The highest `score` is best.
+    objective: Maps the model and a batch to an output with `loss` and `losses`.
     """
 
     def __init__(
@@ -50,9 +57,13 @@ class TrainLoop:
         batches: Any,
         validate: Callable[[], dict[str, float]],
         folder: RunFolder,
+        objective: Callable[[Any, dict[str, Any]], Any] = own_loss,
     ) -> None:
         self.accelerator, self.recipe, self.batches, self.validate = accelerator, recipe, batches, validate
-        self.model, self.folder = model.train(), folder
+        self.model, self.folder, self.objective = model.train(), folder, objective
+        for name, part in model.named_children():
+            if recipe.compile and name in COMPILED_PARTS:
+                part.compile(dynamic=True)
         optimizer = build_optimizer(model, recipe.optimizer, has_bf16=accelerator.mixed_precision == "bf16")
         self.wrapped, self.optimizer = accelerator.prepare(model, optimizer)
         self.trainable = [parameter for parameter in model.parameters() if parameter.requires_grad]
@@ -70,7 +81,8 @@ class TrainLoop:
         validation_steps = {total * (number + 1) // times for number in range(times)}
         first, rank = progress.step * self.batches_per_step, self.accelerator.process_index
         numbers = range(first + rank, total * self.batches_per_step, self.accelerator.num_processes)
-        loader = iter(DataLoader(self.batches, batch_size=None, sampler=numbers, num_workers=recipe.data.workers))
+        workers, pin = recipe.data.workers, self.accelerator.device.type == "cuda"
+        loader = iter(DataLoader(self.batches, batch_size=None, sampler=numbers, num_workers=workers, pin_memory=pin))
         hidden = not self.accelerator.is_main_process
         with tqdm(initial=progress.step, total=total, desc="Training", disable=hidden, mininterval=1) as bar:
             while progress.step < total:
@@ -95,11 +107,11 @@ class TrainLoop:
             group["lr"] = group["peak_rate"] * factor
         for remaining in reversed(range(recipe.accumulation_steps)):
             asked = time.perf_counter()
-            batch = send_to_device(next(loader), accelerator.device, non_blocking=True)
+            batch = send_to_device(next(loader), accelerator.device, non_blocking=True, skip_keys=READ_ON_THE_HOST)
             progress.waiting_seconds += time.perf_counter() - asked
             with accelerator.no_sync(self.wrapped) if remaining else nullcontext():
                 with accelerator.autocast():
-                    output = self.wrapped(**batch)
+                    output = self.objective(self.wrapped, batch)
                 accelerator.backward(output.loss / recipe.accumulation_steps)
             for name, loss in {"total": output.loss, **output.losses}.items():
                 self._losses[name].append(loss.detach())

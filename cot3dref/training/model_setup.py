@@ -13,7 +13,7 @@ from modeling_cot3dref.pretrained import load_cached_first
 from modeling_cot3dref.scene import normalize_label
 from modeling_cot3dref.scene_inputs import UNKNOWN_LABEL, name_pieces
 
-SET_BY_TRAINING = {"format_version", "class_names", "class_token_ids"}
+SET_BY_TRAINING = {"format_version", "class_names", "class_token_ids", "image_feature_size"}
 
 
 def model_config(recipe: Recipe) -> CoT3DRefConfig:
@@ -31,14 +31,19 @@ def model_config(recipe: Recipe) -> CoT3DRefConfig:
 
 def new_processor(recipe: Recipe, config: CoT3DRefConfig) -> CoT3DRefProcessor:
     tokenizer = load_cached_first(AutoTokenizer, config.text_model_name)
-    return CoT3DRefProcessor(tokenizer, config.object_encoder, recipe.data.points_per_object)
+    no_object = config.chain_head == "released"
+    return CoT3DRefProcessor(tokenizer, config.object_encoder, recipe.data.points_per_object, no_object=no_object)
+
+
+def commonest_classes(scenes: Iterable[Scene], count: int) -> list[str]:
+    counts = Counter(normalize_label(label) or UNKNOWN_LABEL for scene in scenes for label in scene.labels)
+    return sorted(sorted(counts, key=lambda name: (-counts[name], name))[:count])
 
 
 def new_model(
     recipe: Recipe, config: CoT3DRefConfig, processor: CoT3DRefProcessor, train_scenes: Iterable[Scene]
 ) -> CoT3DRefModel:
-    counts = Counter(normalize_label(label) or UNKNOWN_LABEL for scene in train_scenes for label in scene.labels)
-    config.class_names = sorted(sorted(counts, key=lambda name: (-counts[name], name))[: recipe.data.max_classes])
+    config.class_names = commonest_classes(train_scenes, recipe.data.max_classes)
     config.class_token_ids = [list(name_pieces(processor.tokenizer, name)) for name in config.class_names]
     depth = {"num_hidden_layers": recipe.text_layers} if recipe.text_layers else {}
     text_model = load_cached_first(AutoModel, config.text_model_name, **depth)

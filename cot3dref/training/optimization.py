@@ -1,5 +1,6 @@
 """The optimiser and its learning-rate schedule."""
 
+import math
 from collections import defaultdict
 
 import torch
@@ -40,4 +41,6 @@ def rate_factor(settings: OptimizerSettings, step: int, total_steps: int, epochs
     warmup = min(1, (step + 1) / max(settings.warmup_share * total_steps, 1))
     if settings.schedule == "steps":
         return warmup * settings.drop_factor ** (step * epochs // total_steps // settings.drop_every_epochs)
+    if settings.schedule == "cosine":
+        return min(warmup, (1 + math.cos(math.pi * step / total_steps)) / 2)
     return min(warmup, (1 - step / total_steps) / settings.decay_share)

@@ -15,7 +15,7 @@ CPU_LAUNCH = "ACCELERATE_USE_CPU=true accelerate launch --multi_gpu --num_proces
 
 
 def start_accelerator(mixed_precision: str, output_dir: Path) -> Accelerator:
-    _keep_cpu_work()
+    keep_cpu_work()
     if mixed_precision == "auto":
         asked_by_launcher = os.environ.get("ACCELERATE_MIXED_PRECISION", "no")
         mixed_precision = asked_by_launcher if asked_by_launcher != "no" else "bf16" if _has_fast_bf16() else "no"
@@ -31,7 +31,7 @@ def start_accelerator(mixed_precision: str, output_dir: Path) -> Accelerator:
     return accelerator
 
 
-def _keep_cpu_work() -> None:
+def keep_cpu_work() -> None:
     """Keep prepared kernels and freed memory for the next step. Getting them again takes longer than the arithmetic."""
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "16384")
     if platform.libc_ver()[0] == "glibc":

@@ -4,18 +4,26 @@ import difflib
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import yaml
-from pydantic import ConfigDict, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, TypeAdapter
+from pydantic import (
+    ConfigDict,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    TypeAdapter,
+    ValidationError,
+)
 from pydantic import Field as Bounded
-from pydantic import ValidationError
-from typing import Annotated
 
 from modeling_cot3dref.errors import InputError
 
 RECIPES = Path(__file__).parent.parent / "recipes"
+STAGES = ("point_encoder", "teacher")
 Share = Annotated[float, Bounded(ge=0, le=1)]
 
 
@@ -31,6 +39,8 @@ class DataSettings(Settings):
     sentences_per_scene: Sentences that share one encoding of their scene in a batch.
     max_classes: The commonest labels that the class losses know. Others still work as input.
     pinning_cases: For each train scan, sentences whose anchor is one of several, so that pins are followed.
+    image_features: A file of 2D features for `sat`; see `ImageFeatures`.
+    image_model: Without that file, an image encoder's folder or Hub id, which is shown renders of the points.
     workers: Data-loading processes.
     """
 
@@ -40,6 +50,8 @@ class DataSettings(Settings):
     max_classes: PositiveInt = 256
     pinning_cases: NonNegativeInt = 0
     points_per_object: Annotated[int, Bounded(ge=32)] = 1024
+    image_features: str | None = None
+    image_model: str | None = None
     workers: NonNegativeInt = 0
 
 
@@ -67,7 +79,7 @@ class OptimizerSettings(Settings):
     """Attributes:
     muon: Whether weight matrices outside the text encoder take Muon's step. All else takes AdamW's.
     rate_factors: Multiplies the rate of each parameter whose name starts with a key.
-    schedule: `linear` falls to 0 over the last `decay_share` of the run; `steps` is the paper's.
+    schedule: `linear` falls to 0 over the last `decay_share` of the run; `steps` is the paper's; `cosine` ViL3DRel's.
     """
 
     muon: bool = True
@@ -77,7 +89,7 @@ class OptimizerSettings(Settings):
     betas: tuple[Share, Share] = (0.9, 0.98)
     max_grad_norm: PositiveFloat | None = 1.0
     warmup_share: Share = 0.03
-    schedule: Literal["linear", "steps"] = "linear"
+    schedule: Literal["linear", "steps", "cosine"] = "linear"
     decay_share: Annotated[float, Bounded(gt=0, le=1)] = 0.7
     drop_every_epochs: PositiveInt = 10
     drop_factor: Share = 0.65
@@ -101,12 +113,26 @@ class ValidationSettings(Settings):
 
 
 @dataclass
+class DistillationSettings(Settings):
+    """The weights of copying a teacher's hidden states, its attention to objects and its attention to words."""
+
+    states: NonNegativeFloat = 0.02
+    on_objects: NonNegativeFloat = 1.0
+    on_words: NonNegativeFloat = 1.0
+
+
+@dataclass
 class Recipe(Settings):
     """Attributes:
     model: Settings of `CoT3DRefConfig`.
     text_layers: Keep only this many layers of the pretrained text encoder.
     batch_size: Sentences for each process and each of the `accumulation_steps`.
     mixed_precision: `auto` is bf16 where the hardware has it.
+    compile: Whether the object encoder and the backbone go through `torch.compile`.
+    point_encoder: A first stage, which trains PointNet++ as a classifier. Its `batch_size` counts scans.
+    teacher: A stage that trains the same model on true labels, for this one to copy.
+
+    A stage is written as its changes to this recipe, or as the folder of one that was trained before.
     """
 
     model: dict[str, Any] = field(default_factory=dict)
@@ -115,12 +141,16 @@ class Recipe(Settings):
     batch_size: PositiveInt = 32
     accumulation_steps: PositiveInt = 1
     mixed_precision: Literal["auto", "no", "bf16", "fp16"] = "auto"
+    compile: bool = False
     checkpoint_steps: PositiveInt = 500
     seed: NonNegativeInt = 0
     data: DataSettings = field(default_factory=DataSettings)
     augment: AugmentSettings = field(default_factory=AugmentSettings)
     optimizer: OptimizerSettings = field(default_factory=OptimizerSettings)
     validation: ValidationSettings = field(default_factory=ValidationSettings)
+    distillation: DistillationSettings = field(default_factory=DistillationSettings)
+    point_encoder: Any = None
+    teacher: Any = None
 
 
 class _Loader(yaml.SafeLoader):
@@ -139,8 +169,9 @@ def recipe_names() -> list[str]:
 
 
 def load_recipe(name_or_path: str, overrides: Sequence[str] = ()) -> Recipe:
-    """`overrides` are such as `model.chain_head=none`."""
-    settings = _read(name_or_path)
+    """`overrides` are such as `model.chain_head=none`. They reach the stages too, unless such as `teacher.epochs=3`."""
+    written = _read(name_or_path)
+    changes: dict[str, Any] = {}
     for override in overrides:
         key, equals, text = override.partition("=")
         if not equals:
@@ -148,15 +179,33 @@ def load_recipe(name_or_path: str, overrides: Sequence[str] = ()) -> Recipe:
         value = _parse(text, key)
         for part in reversed(key.split(".")):
             value = {part: value}
-        settings = _merged(settings, value)
+        changes = _merged(changes, value)
+    recipe = _checked(_merged(written, changes), f"{name_or_path}: ")
+    for name in STAGES:
+        if isinstance(getattr(recipe, name), dict):
+            own = [settings[name] if isinstance(settings.get(name), dict) else {} for settings in (written, changes)]
+            layers = written, own[0], changes, own[1], _STAGE_RULES[name], dict.fromkeys(STAGES)
+            setattr(recipe, name, _checked(reduce(_merged, layers), f"{name_or_path}: {name}."))
+        elif not isinstance(getattr(recipe, name), str | None):
+            raise InputError(f"{name_or_path}: {name}: expected its settings, a folder or null")
+    return recipe
+
+
+_STAGE_RULES = {
+    "point_encoder": {"data": {"sentences_per_scene": 1}, "augment": {"crop": 0, "remove_target_class": 0}},
+    "teacher": {"model": {"object_encoder": "labels", "freeze_object_encoder": False}},
+}
+
+
+def _checked(settings: dict[str, Any], where: str) -> Recipe:
     try:
         recipe = TypeAdapter(Recipe).validate_python(settings)
     except ValidationError as error:
         first = error.errors()[0]
         cause = "no such setting" if first["type"] == "unexpected_keyword_argument" else first["msg"].lower()
-        raise InputError(f"{name_or_path}: {'.'.join(map(str, first['loc']))}: {cause}") from None
+        raise InputError(f"{where}{'.'.join(map(str, first['loc']))}: {cause}") from None
     if recipe.batch_size % recipe.data.sentences_per_scene:
-        raise InputError(f"{name_or_path}: batch_size must be a multiple of data.sentences_per_scene")
+        raise InputError(f"{where}batch_size must be a multiple of data.sentences_per_scene")
     return recipe
 
 

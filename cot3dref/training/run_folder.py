@@ -30,7 +30,7 @@ class RunFolder:
                 raise InputError(f"{self.path}: holds other files; choose a new folder for --output-dir")
             return
         difference = _first_difference(json.loads((self.path / RECORD).read_bytes()), json.loads(json.dumps(record)))
-        if difference and ((self.path / CHECKPOINT).exists() or self.is_finished):
+        if difference and (self.has_checkpoint or self.is_finished):
             raise InputError(f"{self.path}: holds another run, with {difference}; choose a new folder")
 
     def claim(self, record: dict[str, Any]) -> None:
@@ -42,6 +42,10 @@ class RunFolder:
 
     def release(self) -> None:
         self._lock.release()
+
+    @property
+    def has_checkpoint(self) -> bool:
+        return (self.path / CHECKPOINT).exists()
 
     @property
     def is_finished(self) -> bool:
@@ -58,7 +62,7 @@ class RunFolder:
         self._write(CHECKPOINT, save)
 
     def load_checkpoint(self) -> dict[str, Any] | None:
-        if not (self.path / CHECKPOINT).exists():
+        if not self.has_checkpoint:
             return None
         state = torch.load(self.path / CHECKPOINT, map_location="cpu", weights_only=True)
         if state["format_version"] > CHECKPOINT_FORMAT:

@@ -1,6 +1,6 @@
 """The datasets of a run: which of their rows train, and the scenes that those are about."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -36,6 +36,22 @@ class Source:
             yield from table.to_pylist()
 
 
+class ScanSubset(Mapping[str, Scene]):
+    """Some scans of several datasets, read on demand. One that several of them have counts once."""
+
+    def __init__(self, parts: Iterable[tuple[Mapping[str, Scene], Iterable[str]]]) -> None:
+        self._owners = {scan_id: scenes for scenes, scan_ids in parts for scan_id in scan_ids}
+
+    def __getitem__(self, scan_id: str) -> Scene:
+        return self._owners[scan_id][scan_id]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._owners)
+
+    def __len__(self) -> int:
+        return len(self._owners)
+
+
 def open_source(dataset: str, scenes: Sequence[str], settings: DataSettings, seed: int, with_points: bool) -> Source:
     rows = load_rows(dataset, "train")
     if settings.fraction < 1:
@@ -44,7 +60,9 @@ def open_source(dataset: str, scenes: Sequence[str], settings: DataSettings, see
     layouts = open_scenes(dataset, scenes, with_points=False)
     source = Source(dataset, rows, open_scenes(dataset) if with_points and not scenes else layouts, layouts)
     if missing := [scan_id for scan_id in source.scan_ids if scan_id not in layouts]:
-        raise InputError(f"{dataset}: {len(missing):,} of its train scans are not among the scenes, such as {missing[0]}")
+        raise InputError(
+            f"{dataset}: {len(missing):,} of its train scans are not among the scenes, such as {missing[0]}"
+        )
     return source
 
 

@@ -16,6 +16,17 @@ from dataset_scripts.loading import available_splits
 from modeling_cot3dref import CoT3DRefModel, CoT3DRefProcessor, GroundingPipeline
 
 
+def validation_benchmarks(
+    datasets: Sequence[str], scenes: Sequence[str], with_points: bool, max_rows: int | None
+) -> dict[str, Benchmark]:
+    benchmarks: dict[str, Benchmark] = {}
+    for number, dataset in enumerate(datasets):
+        if "validation" in available_splits(dataset):
+            name = Path(dataset).name + f"-{number}" * (Path(dataset).name in benchmarks)
+            benchmarks[name] = open_benchmark(dataset, "validation", scenes, with_points, max_rows)
+    return benchmarks
+
+
 class Validator:
     def __init__(
         self,
@@ -29,11 +40,7 @@ class Validator:
         self.accelerator, self.settings, self.model, self.processor = accelerator, settings, model, processor
         reads_points = processor.object_encoder == "points"
         self.labels = ["true"] if reads_points else settings.labels
-        self.benchmarks: dict[str, Benchmark] = {}
-        for number, dataset in enumerate(datasets):
-            if "validation" in available_splits(dataset):
-                name = Path(dataset).name + f"-{number}" * (Path(dataset).name in self.benchmarks)
-                self.benchmarks[name] = open_benchmark(dataset, "validation", scenes, reads_points, settings.max_rows)
+        self.benchmarks = validation_benchmarks(datasets, scenes, reads_points, settings.max_rows)
 
     def __call__(self) -> dict[str, float]:
         accuracies, counts = {}, {}
