@@ -15,6 +15,8 @@ from dataset_scripts.atomic_folder import CARD
 from dataset_scripts.card import markdown_table
 from modeling_cot3dref import TASK, CoT3DRefConfig
 
+Rows = list[tuple[str, ...]]
+
 INTRODUCTION = """\
 Finds the object that an English sentence describes in a 3D room, by the method of *CoT3DRef: Chain-of-Thoughts
 Data-Efficient 3D Visual Grounding* (Bakr et al., ICLR 2024).
@@ -62,7 +64,7 @@ def _read_if_there(path: Path) -> dict[str, Any]:
 
 def _write_card(config: CoT3DRefConfig, recipe: dict[str, Any], results: dict[str, Any]) -> str:
     figures = _validation_figures(config, results.get("best_metrics", {}))
-    parts = [(part, f"`{getattr(config, part)}`") for part in ("object_encoder", "backbone", "chain_head")]
+    parts: Rows = [(part, f"`{getattr(config, part)}`") for part in ("object_encoder", "backbone", "chain_head")]
     parts.append(("text encoder", _as_text(without_path(config.text_model_name))))
     limits = [READS[config.object_encoder], LIMITS]
     if not config.found_threshold:
@@ -111,14 +113,16 @@ def _metadata(config: CoT3DRefConfig, figures: list[tuple[str, str, int, float]]
 def _results(figures: list[tuple[str, str, int, float]]) -> str:
     if not figures:
         return "No validation figures came with these weights. `cot3dref evaluate` measures them."
-    rows = [(_as_text(dataset), seen, f"{count:,}", f"{accuracy:.1%}") for dataset, seen, count, accuracy in figures]
+    rows: Rows = [
+        (_as_text(dataset), seen, f"{count:,}", f"{accuracy:.1%}") for dataset, seen, count, accuracy in figures
+    ]
     return f"{VALIDATION_NOTE}\n\n{markdown_table(['dataset', 'the model saw', 'rows', 'accuracy'], rows)}"
 
 
 def _training(recipe: dict[str, Any], results: dict[str, Any]) -> str:
     if not recipe or not results:
         return "No record of their training came with these weights."
-    rows = [(_as_text(dataset), f"{count:,}") for dataset, count in results["datasets"].items()]
+    rows: Rows = [(_as_text(dataset), f"{count:,}") for dataset, count in results["datasets"].items()]
     run = f"Epochs: {recipe['epochs']}. Steps: {results['step']:,}. Seed: {recipe['seed']}."
     caution = "Each dataset's own card says whether people wrote its sentences, and where its chains came from."
     return f"{markdown_table(['dataset', 'train rows'], rows)}\n\n{run} {caution}"

@@ -41,7 +41,8 @@ def stage_dataset(dataset: str | Path, folder: Path, with_scenes: bool = False) 
     manifest = load_manifest(dataset)
     card = read_card(dataset_file(dataset, CARD), DatasetCard, str(dataset))
     if not with_scenes:
-        card.data.configs = [config for config in card.data.get("configs", []) if config["config_name"] != "scenes"]
+        configs = card.data.get("configs", [])
+        card.data["configs"] = [config for config in configs if config["config_name"] != "scenes"]
         card.text = card.text.replace(SCENES_CONFIG.format(count=manifest.scene_count), NO_SCENES_CONFIG)
         manifest = replace(manifest, scene_files=[])
     elif any(room_of(scan_id) != scan_id for scan_id in open_scenes(dataset, with_points=False)):
