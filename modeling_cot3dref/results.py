@@ -74,7 +74,7 @@ def _fields(scene: Scene, sentence: Sentence, prediction: Prediction, top_k: int
     slots = np.flatnonzero(prediction.chain >= 0).tolist()
     spans = {slot: _phrase_span(sentence, prediction.word_probabilities[slot]) for slot in slots}
     chain = [step(slot, prediction.chain[slot]) for slot in slots]
-    result = {
+    result: Result = {
         "scan_id": scene.scan_id,
         "text": sentence.text,
         "found": prediction.found,
