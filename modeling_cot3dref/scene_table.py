@@ -9,7 +9,7 @@ import pandas as pd
 
 from .errors import InputError
 from .limits import LARGEST_COORDINATE, MAX_OBJECTS, check_limit
-from .scene import Scene
+from .scene import Scene, normalize_label
 from .table_cells import Cells, cell_text, colors_in_bytes, parse_ids
 from .table_reading import Columns, read_table, table_from_records, unwrap_records
 
@@ -100,6 +100,7 @@ class ObjectTable:
         self.names_scans = any(scan_ids)
         if self.names_scans:
             cells.refuse(np.array([not scan_id for scan_id in scan_ids]), ["scan_id"], "every row needs one")
+            _refuse_respelt_scans(cells, scan_ids)
         self.rows: dict[str | None, list[int]] = {}
         for row, scan_id in enumerate(scan_ids if self.names_scans else [default_scan_id] * len(self.labels)):
             self.rows.setdefault(scan_id, []).append(row)
@@ -146,6 +147,15 @@ def _spread_vectors(cells: Cells) -> Cells:
         spread = pd.DataFrame(vectors, columns=parts, index=cells.table.index, dtype=object)
         cells = Cells(cells.table.assign(**{part: spread[part].to_numpy() for part in parts}), cells.source)
     return cells
+
+
+def _refuse_respelt_scans(cells: Cells, scan_ids: list[str]) -> None:
+    """A row that says `Den` where the others say `den` would silently be missing from its room."""
+    spellings: dict[str, str] = {}
+    for scan_id in dict.fromkeys(scan_ids):
+        if (first := spellings.setdefault(normalize_label(scan_id), scan_id)) != scan_id:
+            cause = f"other rows have {first!r:.40}; spell one scan alike, or name two more differently"
+            cells.refuse(np.array([other == scan_id for other in scan_ids]), ["scan_id"], cause)
 
 
 def _labels(cells: Cells) -> list[str]:

@@ -172,3 +172,9 @@ def test_a_scene_is_passed_on_unless_it_is_empty():
     assert load_scene(scene) is scene
     with pytest.raises(InputError, match="example: there are no objects"):
         load_scene(scene.select([]))
+
+
+@pytest.mark.parametrize("spelling", ["Den", "den."])
+def test_a_scan_id_that_is_spelt_two_ways_is_refused(spelling):
+    with pytest.raises(InputError, match=f"row 1: scan_id is '{spelling}'; other rows have 'den'"):
+        load_scene({"scan_id": ["den", spelling], "label": ["chair"] * 2, "box": [[0, 0, 0, 1, 1, 1]] * 2}, "den")
