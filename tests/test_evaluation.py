@@ -41,7 +41,11 @@ def test_each_subset_counts_its_own_rows():
     figures = figures_for(Benchmark(rows, {"room": SCENE}))
     assert figures["accuracy"] == {"overall": (0.5, 4), "easy": (0.5, 2), "hard": (1, 1), "correct_guess": (1, 2)}
     assert figures["accuracy_by_relation"] == {"far": (1, 1), "near": (0.5, 2)}
-    assert figures["anchors"] == {"accuracy": (2 / 3, 3), "precision": (2 / 3, 3), "agreement_with_pseudo_labels": (1, 1)}
+    assert figures["anchors"] == {
+        "accuracy": (2 / 3, 3),
+        "precision": (2 / 3, 3),
+        "agreement_with_pseudo_labels": (1, 1),
+    }
 
 
 def test_detected_boxes_are_scored_by_overlap():

@@ -41,7 +41,10 @@ def ids(result):
 def test_a_result_has_the_chain_its_words_and_the_users_ids(ground):
     result = ground({"scene": ROOM, "text": "The chair next to the Door."})
     assert list(result) == ["scan_id", "text", "found", "target", "chain", "alternatives"]
-    assert [(step["object_id"], step["phrase"]) for step in result["chain"]] == [("door", "Door"), ("east-chair", "chair")]
+    assert [(step["object_id"], step["phrase"]) for step in result["chain"]] == [
+        ("door", "Door"),
+        ("east-chair", "chair"),
+    ]
     assert result["target"] == result["chain"][-1]
     assert result["target"]["box"] == [2.2, -0.2, 0.45, 0.5, 0.5, 0.9]
     assert result["found"] is True
@@ -65,7 +68,9 @@ def test_a_viewpoint_settles_left_and_right(ground, viewpoint, left):
     assert ground(scene=ROOM, text="the chair on the left", viewpoint=viewpoint)["target"]["object_id"] == left
 
 
-@pytest.mark.parametrize(("label", "word"), [("settee", "couch"), ("fridge", "refrigerator"), ("Office_Chair", "chair")])
+@pytest.mark.parametrize(
+    ("label", "word"), [("settee", "couch"), ("fridge", "refrigerator"), ("Office_Chair", "chair")]
+)
 def test_labels_are_an_open_vocabulary(ground, label, word):
     room = ROOM.replace({"label": {"chair": label}})
     assert ground(scene=room, text=f"the {word} closest to the door")["target"]["object_id"] == "east-chair"
@@ -144,7 +149,9 @@ def test_queries_are_answered_in_order_and_a_bad_one_is_named_by_its_line(tmp_pa
     command = ["ground", str(table), "--queries", str(queries), "--json"]
     assert main(command) == 0
     results = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
-    assert [(result["scan_id"], result["target"]["object_id"]) for result in results] == [(s, "east-chair") for s in "bab"]
+    assert [(result["scan_id"], result["target"]["object_id"]) for result in results] == [
+        (s, "east-chair") for s in "bab"
+    ]
 
     queries.write_text("\n".join(map(json.dumps, [*lines, {"scan_id": "c", "text": TEXT}])))
     assert main(command) == 2

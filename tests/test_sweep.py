@@ -18,4 +18,7 @@ def test_a_sweep_scores_each_run_as_evaluate_does_and_draws_them(tiny_dataset, t
     assert json.loads((last / "config.json").read_text())["distractor_weight"] == 0
     capsys.readouterr()
     main(["evaluate", *dataset, "--model", str(last), "--json"])
-    assert json.loads(capsys.readouterr().out)["confidence"] == json.loads((last / "test-true.json").read_text())["confidence"]
+    assert (
+        json.loads(capsys.readouterr().out)["confidence"]
+        == json.loads((last / "test-true.json").read_text())["confidence"]
+    )

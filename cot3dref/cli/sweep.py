@@ -36,6 +36,8 @@ def run(args: argparse.Namespace) -> None:
     if runs.empty:
         return
     runs.to_csv(args.out / TABLE, index=False)
-    draw_data_efficiency(runs, f"{Path(args.recipe).stem} on {Path(args.dataset).name}, {args.split}", args.out / FIGURE)
+    draw_data_efficiency(
+        runs, f"{Path(args.recipe).stem} on {Path(args.dataset).name}, {args.split}", args.out / FIGURE
+    )
     summary = (100 * runs.set_index(["head", "fraction"])["overall"]).groupby(level=[0, 1], sort=False)
     print(summary.agg(["mean", "std", "count"]).to_string(float_format="%.1f", na_rep="-"))
