@@ -76,7 +76,7 @@ class MultiViewBackbone(Backbone):
         cos, sin, boxes = angles.cos(), angles.sin(), boxes[:, None]
         x, y, z = boxes[..., :3].unbind(-1)
         columns = torch.broadcast_tensors(x * cos + y * sin, y * cos - x * sin, z, volumes(boxes))
-        return torch.stack(columns, dim=-1).to(self.box_mapping[0].weight.dtype)
+        return torch.stack(columns, dim=-1).to(self.box_mapping.get_parameter("0.weight").dtype)
 
 
 def _used_length(bias: Tensor) -> int:

@@ -19,25 +19,25 @@ class PointLinear(nn.Linear):
         nn.init.kaiming_normal_(self.weight)
 
 
-class WeightedBatchNorm(nn.BatchNorm1d):
-    def forward(self, rows: Tensor, counts: Tensor | None = None) -> Tensor:
-        """As if each of `rows` (R, F) came `counts` (R,) times."""
-        if counts is None or not self.training:
-            return super().forward(rows)
-        assert self.running_mean is not None and self.running_var is not None and self.momentum is not None
-        total = counts.sum()
-        shares = counts / total
-        centred = rows.float() - (mean := _weighted_sum(rows.float(), shares))
-        variance = _weighted_sum(centred * centred, shares)
-        with torch.no_grad():
-            self.get_buffer("num_batches_tracked").add_(1)
-            self.running_mean.lerp_(mean, self.momentum)
-            self.running_var.lerp_(variance * total / (total - 1), self.momentum)
-        return torch.addcmul(self.bias, centred, self.weight * (variance + self.eps).rsqrt()).to(rows.dtype)
+def _linear_then_norm(rows: Tensor, linear: Any, norm: Any, counts: Tensor | None) -> Tensor:
+    """`norm(linear(rows))`, as if each of `rows` (R, F) came `counts` (R,) times.
 
-
-def _weighted_sum(rows: Tensor, shares: Tensor) -> Tensor:
-    return (rows * shares[:, None]).sum(0)
+    The outputs' mean and variance follow from the inputs' moments, so BatchNorm folds into the one matrix product.
+    """
+    if counts is None or not norm.training:
+        return norm(linear(rows))
+    with torch.autocast("cpu" if rows.is_cpu else "cuda", enabled=False):
+        total, inputs, weight = counts.sum(), rows.float(), linear.weight.float()
+        weighted = inputs * (counts / total)[:, None]
+        input_mean = weighted.sum(0)
+        covariance = weighted.T @ inputs - input_mean[:, None] * input_mean
+        mean, variance = weight @ input_mean, (weight @ covariance * weight).sum(1).clamp(min=0)
+    with torch.no_grad():
+        norm.num_batches_tracked += 1
+        norm.running_mean.lerp_(mean, norm.momentum)
+        norm.running_var.lerp_(variance * total / (total - 1), norm.momentum)
+    scale = norm.weight * (variance + norm.eps).rsqrt()
+    return functional.linear(rows, weight * scale[:, None], norm.bias - mean * scale)
 
 
 class GroupEncoder(nn.Module):
@@ -46,7 +46,7 @@ class GroupEncoder(nn.Module):
     def __init__(self, widths: list[int]) -> None:
         super().__init__()
         self.linears = nn.ModuleList(PointLinear(*sizes, bias=False) for sizes in pairwise(widths))
-        self.norms = nn.ModuleList(WeightedBatchNorm(width) for width in widths[1:])
+        self.norms = nn.ModuleList(nn.BatchNorm1d(width) for width in widths[1:])
 
     def forward(self, groups: Tensor, mask: Tensor | None) -> Tensor:
         """`groups` (K, G, P, F) -> (K, G, F'). Objects that are false in `mask` (K,) stay out of BatchNorm."""
@@ -66,7 +66,7 @@ class GroupEncoder(nn.Module):
 
     def _mlp(self, rows: Tensor, counts: Tensor | None) -> Tensor:
         for linear, norm in zip(self.linears, self.norms, strict=True):
-            rows = norm(linear(rows), counts).relu_()
+            rows = _linear_then_norm(rows, linear, norm, counts).relu_()
         return rows
 
 

@@ -18,6 +18,10 @@ MAX_CACHED_NAMES = 20_000
 
 
 class TextEncoder(nn.Module):
+    _names: dict[tuple[int, ...], Tensor]
+    _classes: Tensor | None
+    _class_pieces: PackedPieces | None
+
     def __init__(self, config: CoT3DRefConfig, model: PreTrainedModel | None = None) -> None:
         super().__init__()
         self.frozen = config.freeze_text_encoder
@@ -62,9 +66,9 @@ class TextEncoder(nn.Module):
         return self._classes
 
     def forget_names(self) -> None:
-        self._names: dict[tuple[int, ...], Tensor] = {}
-        self._classes: Tensor | None = None
-        self._class_pieces: PackedPieces | None = None
+        self._names = {}
+        self._classes = None
+        self._class_pieces = None
 
     def train(self, mode: bool = True) -> Self:
         if not self.frozen:

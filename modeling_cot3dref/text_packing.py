@@ -42,10 +42,9 @@ def encode_packed(bert: Any, pieces: PackedPieces, first_only: bool = False) -> 
         if is_cut:
             states = states[torch.searchsorted(pieces.rows, torch.arange(count, device=states.device) * length)]
         queries = attention.query(states)[:, None] if is_cut else pieces.padded(attention.query(states))
-        heads = (split_heads(part, attention.num_attention_heads) for part in (queries, keys, values))
-        read = (
-            attend(*heads, bias, dropout=attention.dropout.p * bert.training).transpose(1, 2).flatten(2).flatten(0, 1)
-        )
+        queries, keys, values = (split_heads(x, attention.num_attention_heads) for x in (queries, keys, values))
+        read = attend(queries, keys, values, bias, attention.dropout.p * bert.training)
+        read = read.transpose(1, 2).flatten(2).flatten(0, 1)
         states = layer.attention.output(read if is_cut else read.index_select(0, pieces.rows), states)
         states = layer.output(layer.intermediate(states), states)
     return states[:, None] if first_only else pieces.padded(states)

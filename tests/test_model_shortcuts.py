@@ -9,10 +9,9 @@ from accelerate.utils import send_to_device
 from hypothesis import given
 from hypothesis import strategies as st
 from test_model import LONGER_TEXT, SMALL_PICTURES, TEXT, batch_of, labels_for
-from torch import nn
 
 from dataset_scripts.synthetic import generate_room
-from modeling_cot3dref import CoT3DRefConfig, Scene
+from modeling_cot3dref import CoT3DRefConfig, Scene, encoder_points
 from modeling_cot3dref.encoder_points import PointEncoder
 from modeling_cot3dref.point_sampling import ball_query, farthest_point_indices, sample_object_points
 from modeling_cot3dref.structures import ImageInputs
@@ -77,7 +76,7 @@ def test_pointnet_without_repeats_or_padding_trains_as_the_plain_one(monkeypatch
     masked, plain = deepcopy(packed), deepcopy(packed)
     points, mask = torch.rand(6, 64, 6) - 0.5, torch.tensor([True] * 4 + [False] * 2)
     outputs = [packed(points[None], mask[None])[0, :4], masked.encode(points, mask)[:4]]
-    monkeypatch.setattr(type(plain.stages[0].norms[0]), "forward", lambda norm, x, _: nn.BatchNorm1d.forward(norm, x))
+    monkeypatch.setattr(encoder_points, "_linear_then_norm", lambda rows, linear, norm, _: norm(linear(rows)))
     expected = plain.encode(points[:4], mask[:4])
     expected_gradients = gradients(plain, expected)
     for encoder, output in zip((packed, masked), outputs, strict=True):

@@ -11,7 +11,7 @@ model:
   chain_intermediate_size: 128
   dropout: 0
 text_layers: 2
-epochs: 2
+epochs: 1
 batch_size: 64
 data:
   sentences_per_scene: 8

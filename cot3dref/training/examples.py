@@ -82,8 +82,9 @@ class Examples:
                 elif mirrored:
                     changed.append((example, row, mirrored.text, mirrored.map_chain(chain)))
             if changed:
-                originals, *columns = zip(*changed, strict=True)
-                for original, twin in zip(originals, self._convert(*columns, scenes, repeats), strict=True):
+                originals, twin_rows, texts, twin_chains = zip(*changed, strict=True)
+                twins = self._convert(twin_rows, texts, twin_chains, scenes, repeats)
+                for original, twin in zip(originals, twins, strict=True):
                     original.mirrored = twin
 
     def _convert(

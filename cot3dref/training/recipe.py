@@ -183,7 +183,9 @@ def load_recipe(name_or_path: str, overrides: Sequence[str] = ()) -> Recipe:
     recipe = _checked(_merged(written, changes), f"{name_or_path}: ")
     for name in STAGES:
         if isinstance(getattr(recipe, name), dict):
-            own = [settings[name] if isinstance(settings.get(name), dict) else {} for settings in (written, changes)]
+            own: list[Any] = [
+                settings[name] if isinstance(settings.get(name), dict) else {} for settings in (written, changes)
+            ]
             layers = written, own[0], changes, own[1], _STAGE_RULES[name], dict.fromkeys(STAGES)
             setattr(recipe, name, _checked(reduce(_merged, layers), f"{name_or_path}: {name}."))
         elif not isinstance(getattr(recipe, name), str | None):
@@ -191,7 +193,7 @@ def load_recipe(name_or_path: str, overrides: Sequence[str] = ()) -> Recipe:
     return recipe
 
 
-_STAGE_RULES = {
+_STAGE_RULES: dict[str, dict[str, Any]] = {
     "point_encoder": {"data": {"sentences_per_scene": 1}, "augment": {"crop": 0, "remove_target_class": 0}},
     "teacher": {"model": {"object_encoder": "labels", "freeze_object_encoder": False}},
 }
