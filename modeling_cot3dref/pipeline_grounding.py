@@ -49,7 +49,7 @@ class GroundingPipeline(Pipeline):
             raise InputError('a query is a dict such as {"scene": "room.csv", "text": "the red chair"}')
         queries = [inputs] if isinstance(inputs, Mapping) else list(inputs)
         options = self._postprocess_params | self._sanitize_parameters(**options)[2]
-        results = {}
+        results: dict[int, Result] = {}
         for numbers, batch in _batches(queries, batch_size or self._batch_size or SENTENCES_AT_ONCE):
             results.update(zip(numbers, self.run_single(batch, {}, {}, options), strict=True))
         return results[0] if isinstance(inputs, Mapping) else [results[number] for number in range(len(queries))]
@@ -123,7 +123,7 @@ def _open(source: Any, up: str | None, units: str | None) -> Mapping[str, Scene]
     if isinstance(source, str | os.PathLike) and os.path.isfile(source):
         status = Path(source).stat()
         version = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, os.getcwd())
-        return _read_unchanged(source, version, up, units)
+        return _read_unchanged(Path(source), version, up, units)
     return load_scenes(source, up=up, units=units)
 
 
