@@ -14,6 +14,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from transformers import ResNetConfig, ResNetModel
 
 import cot3dref
+from cot3dref import cli
 from cot3dref.training.launch import main
 from cot3dref.training.recipe import recipe_names
 from dataset_scripts.generated_datasets import build_over_scenes
@@ -74,6 +75,24 @@ def test_every_recipe_trains_a_model_that_answers(arguments, tiny_dataset, tiny_
     assert cot3dref.load_pipeline(tmp_path)({"scene": scene, "text": "the chair"})["target"]["object_id"] in scene
     assert list((tmp_path / "tensorboard").glob("events*"))
     assert not list(tmp_path.glob("*.f16"))
+
+
+def test_a_users_own_sentences_and_ids_train(tiny_settings, tmp_path):
+    rooms, sentences, dataset = (str(tmp_path / name) for name in ("rooms.csv", "sentences.csv", "dataset"))
+    objects = [("desk", 0), ("chair", 1), ("chair", 4)]
+    lines = [f"{room},{label}-{x},{label},{x},0,0.5,0.6,0.6,1" for room in "abc" for label, x in objects]
+    Path(rooms).write_text("\n".join(["scan_id,object_id,label,cx,cy,cz,sx,sy,sz", *lines]))
+    lines = [f"{room},chair-1,the chair next to the desk under the piano" for room in "abc"]
+    Path(sentences).write_text("\n".join(["scan_id,target_id,utterance", *lines]))
+    assert (
+        cli.main(["build", "custom", "--annotations", sentences, "--scenes", rooms, "--out", dataset, "--workers", "1"])
+        == 0
+    )
+    run = tmp_path / "run"
+    assert (
+        main(["--recipe", "relational", "--dataset", dataset, "--output-dir", str(run), "--set", *tiny_settings]) == 0
+    )
+    assert results_of(run)["train_rows"] == 2
 
 
 def test_training_learns_the_training_rows(arguments, tiny_dataset, tmp_path):

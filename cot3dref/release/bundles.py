@@ -2,7 +2,9 @@
 
 import json
 import shutil
+from inspect import signature
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors.torch import load_file, save_file
@@ -26,11 +28,12 @@ def write_bundle(model: CoT3DRefModel, processor: CoT3DRefProcessor, folder: Pat
         raise InputError("a bundle takes its text encoder from the Hub, so that must have stayed frozen")
     weights = {name: weight.half() for name, weight in model.state_dict().items() if not name.startswith(PRETRAINED)}
     save_file(weights, folder / WEIGHTS)
-    settings = {
+    settings: dict[str, Any] = {
         "model": {name: getattr(model.config, name) for name in CoT3DRefConfig.setting_types()},
         "text_layers": model.config.text_config.num_hidden_layers,
-        "processor": {"points_per_object": processor.points_per_object, "mean_color": processor.mean_color},
+        "processor": {name: getattr(processor, name) for name in signature(CoT3DRefProcessor).parameters},
     }
+    del settings["processor"]["tokenizer"]
     (folder / SETTINGS).write_text(json.dumps(settings) + "\n")
     shutil.copymode(folder / SETTINGS, folder / WEIGHTS)  # safetensors leaves it readable by its owner alone.
 
@@ -45,4 +48,4 @@ def read_bundle(folder: Path) -> tuple[CoT3DRefModel, CoT3DRefProcessor]:
     if faulty := [name for name in missing if not name.startswith(PRETRAINED)] + unexpected:
         raise InputError(f"{folder / WEIGHTS}: does not fit the model at {faulty[0]}; reinstall cot3dref")
     tokenizer = load_cached_first(AutoTokenizer, config.text_model_name)
-    return model.eval(), CoT3DRefProcessor(tokenizer, config.object_encoder, **settings["processor"])
+    return model.eval(), CoT3DRefProcessor(tokenizer, **settings["processor"])

@@ -33,7 +33,7 @@ def start_accelerator(mixed_precision: str, output_dir: Path) -> Accelerator:
 
 def keep_cpu_work() -> None:
     """Keep prepared kernels and freed memory for the next step. Getting them again takes longer than the arithmetic."""
-    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "16384")
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "4096")  # A kernel takes about 0.4 MB.
     if platform.libc_ver()[0] == "glibc":
         for setting in (TRIM_THRESHOLD, MMAP_THRESHOLD):
             ctypes.CDLL(None).mallopt(setting, 2**30)
