@@ -20,6 +20,7 @@ from .chain_pointing import ObjectPointer, PresenceHead, naming_clues
 from .chain_search import FoundChain, beam_search, choose_best, search_with_pins
 from .configuration_cot3dref import CoT3DRefConfig
 from .layers import mlp
+from .name_matching import quoted_shares
 from .structures import ChainLabels, Fused, SceneEncoding, Words, per_sentence
 
 
@@ -75,7 +76,10 @@ class ChainHead(nn.Module):
             # The anchors end at the first unused slot, and one that is not in the room is stepped over.
             anchors = (used_logits > 0).cummin(1).values & (presence_logits[:, :-1] > 0)
             active = nn.functional.pad(anchors, (0, 1), value=True)
-            chain = search_with_pins(partial(self._search, context, parallel_logits, active), active, pins)
+            bonus = torch.zeros_like(parallel_logits)
+            if self.config.exact_label_bonus and scene.label_indices is not None:
+                bonus[:, -1] = self.config.exact_label_bonus * quoted_shares(scene, words, steps.word_logits[:, -1])
+            chain = search_with_pins(partial(self._search, context, parallel_logits, bonus, active), active, pins)
             return ChainResult(chain, parallel_logits, steps.word_logits, presence_logits, {})
 
         losses = {"text_class": text_loss(mentions, in_order_of_mention(labels))}
@@ -93,18 +97,24 @@ class ChainHead(nn.Module):
             losses["distractor"] = binary_loss(self.distractor(fused.objects)[..., 0], labels.distractors, mask)
         return ChainResult(chain, parallel_logits, steps.word_logits, presence_logits, losses)
 
-    def _search(self, context: DecoderContext, parallel_logits: Tensor, active: Tensor, fixed: Tensor) -> FoundChain:
+    def _search(
+        self, context: DecoderContext, parallel_logits: Tensor, bonus: Tensor, active: Tensor, fixed: Tensor
+    ) -> FoundChain:
+        def decode(chosen: Tensor, steps: slice = slice(None)) -> Tensor:
+            assert self.decoder is not None
+            return self.decoder(context, chosen, steps) + bonus[:, None, steps]
+
         if self.decoder is not None and self.decoder.causal:
-            return beam_search(partial(self.decoder, context), active, fixed, self.config.beam_width)
-        chain = choose_best(parallel_logits, active, fixed)
+            return beam_search(decode, active, fixed, self.config.beam_width)
+        chain = choose_best(parallel_logits + bonus, active, fixed)
         if self.decoder is None:
             return chain
-        return choose_best(self.decoder(context, chain.objects[:, None])[:, 0], active, fixed)
+        return choose_best(decode(chain.objects[:, None])[:, 0], active, fixed)
 
     def _follow_labels(self, context: DecoderContext, parallel_logits: Tensor, labels: ChainLabels) -> FoundChain:
         active, free = labels.objects >= 0, torch.full_like(labels.objects, -1)
         if self.decoder is None or not self.decoder.causal:
-            return self._search(context, parallel_logits, active, free)
+            return self._search(context, parallel_logits, torch.zeros_like(parallel_logits), active, free)
         hidden = torch.rand_like(active, dtype=torch.float) < self.config.anchor_dropout * self.training
         logits = self.decoder(context, labels.objects.masked_fill(hidden, -1)[:, None])[:, 0]
         return choose_best(logits, active, free)

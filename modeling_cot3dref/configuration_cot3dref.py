@@ -49,6 +49,7 @@ class CoT3DRefConfig(PreTrainedConfig):
         anchor_weight: What all anchors together count for in a referring loss, where the target counts for 1.
         side_weight: The weight of the referring loss on each further stream of `sat` and `lar`.
         correspondence_weight: The weight of their loss that matches each object with its pictures.
+        exact_label_bonus: Added at test time to the logit of an object whose label is the target's very words.
         score_temperature: Divides the target's log-probabilities; fitted on validation.
         found_threshold: `found` is false where the probability that the target is in the room is below this.
     """
@@ -103,6 +104,7 @@ class CoT3DRefConfig(PreTrainedConfig):
     side_weight: float = 1.0
     correspondence_weight: float = 10.0
 
+    exact_label_bonus: float = 0.0
     score_temperature: float = 1.0
     found_threshold: float = 0.5
 

@@ -176,6 +176,7 @@ class CoT3DRefModel(PreTrainedModel):
         log_priors = torch.zeros_like(boxes[..., 0]) if scores is None else scores.float().clamp(LOWEST_SCORE, 1).log()
         scene = SceneEncoding(objects, boxes, mask, log_priors.masked_fill(~seen, MASKED))
         scene.object_features, scene.points, scene.images = objects, points, images
+        scene.label_token_ids, scene.label_indices = label_token_ids, label_indices
         directions = normalize(labels[:, :, 0].detach(), dim=-1)
         if self.backbone.needs_layout or self.config.chain_geometry:
             layout = describe_layout(boxes, mask, colors, kinds, directions @ directions.mT, viewpoints)
@@ -207,6 +208,7 @@ class CoT3DRefModel(PreTrainedModel):
             raise InputError(f"{len(input_ids)} sentences cannot be shared evenly among {len(scene.mask)} scenes")
         attention_mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
         words = self.text_encoder(input_ids, attention_mask, text_states)
+        words.input_ids = input_ids
         if scene.names is not None:
             words.matches = match_words(words, scene.names)
         return words, self.backbone(scene, words)

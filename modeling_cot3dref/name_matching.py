@@ -2,11 +2,12 @@
 
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize
+from torch.nn.functional import normalize, pad
 
-from .structures import Words, per_scene
+from .structures import SceneEncoding, Words, per_scene, per_sentence
 
 NUM_MATCHES = 4
+LONGEST_QUOTED_LABEL = 12
 
 
 def name_vectors(labels: Tensor, class_logits: Tensor, classes: Tensor) -> Tensor:
@@ -28,3 +29,17 @@ def match_words(words: Words, names: Tensor) -> Tensor:
     ]
     matches = torch.cat([half.view(num_sentences, num_words, num_objects, 2) for half in cosines], dim=-1)
     return (matches * (words.bias == 0)[:, :, None, None]).transpose(1, 2).contiguous()
+
+
+def quoted_shares(scene: SceneEncoding, words: Words, word_logits: Tensor) -> Tensor:
+    """(B, N) how much of a step's words, `word_logits` (B, T), is each object's label, piece for piece."""
+    assert scene.label_token_ids is not None and scene.label_indices is not None and words.input_ids is not None
+    lengths = (scene.label_token_ids >= 0).sum(-1, keepdim=True) - 2  # without the tokens that open and close it
+    pieces = scene.label_token_ids[:, 1 : LONGEST_QUOTED_LABEL + 1]
+    width = pieces.shape[1]
+    inside = torch.arange(width, device=pieces.device) < lengths
+    windows = pad(words.input_ids, (0, width - 1), value=-1).unfold(1, width, 1)
+    starts_here = ((windows[:, :, None] == pieces) | ~inside).all(-1)
+    covered = pad(word_logits.softmax(-1), (0, width - 1)).unfold(1, width, 1)[:, :, None] * inside
+    shares = (covered.sum(-1) * starts_here).sum(1).clamp(max=1)
+    return shares.gather(1, per_sentence(scene.label_indices, len(shares)))

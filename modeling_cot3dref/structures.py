@@ -46,6 +46,7 @@ class SceneEncoding:
         classes: (C, E) the class names' encodings.
         object_features: (S, N, F) the object encoder's output.
         points: (S, N, P, 6) for a `points` model.
+        label_token_ids, label_indices: (K, L) and (S, N), as a `labels` model was given them.
         prepared: (S, ...) anything else that the backbone's `encode_scene` leaves for its `forward`.
     """
 
@@ -61,6 +62,8 @@ class SceneEncoding:
     object_features: Tensor | None = None
     points: Tensor | None = None
     images: ImageInputs | None = None
+    label_token_ids: Tensor | None = None
+    label_indices: Tensor | None = None
     prepared: Tensor | None = None
 
 
@@ -73,12 +76,14 @@ class Words:
         pieces: (B, T, E) each word piece's embedding out of context, at unit length.
         bias: (B, T) `MASKED` for padding, else 0.
         matches: (B, N, T, 4) how well each word names each object, if `name_matching` is on.
+        input_ids: (B, T)
     """
 
     states: Tensor
     pieces: Tensor
     bias: Tensor
     matches: Tensor | None = None
+    input_ids: Tensor | None = None
 
 
 class Trace(NamedTuple):

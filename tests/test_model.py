@@ -13,6 +13,7 @@ from cot3dref.training.recipe import OptimizerSettings
 from dataset_scripts.synthetic import generate_room
 from modeling_cot3dref import CoT3DRefConfig, InputError
 from modeling_cot3dref.modeling_cot3dref import BACKBONES, CHAIN_HEADS, OBJECT_ENCODERS
+from modeling_cot3dref.name_matching import quoted_shares
 from modeling_cot3dref.structures import ChainLabels
 
 # Every head on every backbone from points, and from labels where the weights are bundled. `lar` needs points.
@@ -170,3 +171,14 @@ def test_an_unknown_part_or_a_later_format_is_refused(make_model):
         make_model(backbone="lar")
     with pytest.raises(InputError, match="upgrade"):
         CoT3DRefConfig(format_version=2)
+
+
+def test_a_label_is_quoted_as_far_as_it_covers_the_steps_words(make_model, small):
+    model, processor = make_model()
+    room = replace(small.select(range(4)), labels=("red chair", "chair", "table", "chair red"))
+    inputs = processor(room, "the red chair on the table")
+    scene = model.encode_scene(**processor.prepare_scenes([room]))
+    words = model.text_encoder(inputs["input_ids"], inputs["attention_mask"])
+    words.input_ids = inputs["input_ids"]
+    pointer = torch.tensor([[0, 0, 0.3, 0.6, 0, 0, 0.1, 0]])
+    torch.testing.assert_close(quoted_shares(scene, words, pointer.log()), torch.tensor([[0.9, 0.6, 0.1, 0]]))

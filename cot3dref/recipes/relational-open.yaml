@@ -1,4 +1,6 @@
 # The bundled model: real and generated sentences together, for true labels, predicted labels and detections.
+model:
+  exact_label_bonus: 2
 epochs: 2
 batch_size: 128
 data:
