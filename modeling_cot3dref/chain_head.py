@@ -23,6 +23,8 @@ from .layers import mlp
 from .name_matching import quoted_shares
 from .structures import ChainLabels, Fused, SceneEncoding, Words, per_sentence
 
+WHOLLY_QUOTED = 0.9
+
 
 class ChainResult(NamedTuple):
     """See `CoT3DRefOutput` for the shapes."""
@@ -32,6 +34,7 @@ class ChainResult(NamedTuple):
     word_logits: Tensor
     presence_logits: Tensor
     losses: dict[str, Tensor]
+    is_quoted: Tensor | bool = False  # (B,) whether some object's label is the target's very words
 
 
 class ChainHead(nn.Module):
@@ -76,11 +79,14 @@ class ChainHead(nn.Module):
             # The anchors end at the first unused slot, and one that is not in the room is stepped over.
             anchors = (used_logits > 0).cummin(1).values & (presence_logits[:, :-1] > 0)
             active = nn.functional.pad(anchors, (0, 1), value=True)
-            bonus = torch.zeros_like(parallel_logits)
+            bonus, quoted = torch.zeros_like(parallel_logits), torch.zeros_like(log_priors)
             if self.config.exact_label_bonus and scene.label_indices is not None:
-                bonus[:, -1] = self.config.exact_label_bonus * quoted_shares(scene, words, steps.word_logits[:, -1])
+                quoted = quoted_shares(scene, words, steps.word_logits[:, -1]) * per_sentence(scene.mask, len(objects))
+                bonus[:, -1] = self.config.exact_label_bonus * quoted
             chain = search_with_pins(partial(self._search, context, parallel_logits, bonus, active), active, pins)
-            return ChainResult(chain, parallel_logits, steps.word_logits, presence_logits, {})
+            return ChainResult(
+                chain, parallel_logits, steps.word_logits, presence_logits, {}, quoted.amax(-1) > WHOLLY_QUOTED
+            )
 
         losses = {"text_class": text_loss(mentions, in_order_of_mention(labels))}
         if self.pathway is not None:

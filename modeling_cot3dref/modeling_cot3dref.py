@@ -57,7 +57,7 @@ class CoT3DRefOutput(ModelOutput):
         parallel_logits: (B, M, N) the parallel referring head's, which do not depend on any choice.
         word_logits: (B, M, T) which word pieces each step stands for.
         presence: (B,) the probability that the target is in the room.
-        found: (B,) whether that reaches `config.found_threshold`.
+        found: (B,) whether that reaches `config.found_threshold` or, with `exact_label_bonus`, a label is quoted.
         class_logits: (S, N, C) each object's class, among `config.class_names`.
         object_features: (S, N, F) the object encoder's output.
         last_hidden_state: (B, N, D) the backbone's fused object features.
@@ -250,7 +250,7 @@ class CoT3DRefModel(PreTrainedModel):
             parallel_logits=result.parallel_logits,
             word_logits=result.word_logits,
             presence=presence,
-            found=presence >= self.config.found_threshold,
+            found=(presence >= self.config.found_threshold) | result.is_quoted,
             class_logits=scene.class_logits,
             object_features=scene.object_features,
             last_hidden_state=fused.objects,

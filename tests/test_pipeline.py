@@ -73,7 +73,13 @@ def test_a_viewpoint_settles_left_and_right(ground, viewpoint, left):
 )
 def test_labels_are_an_open_vocabulary(ground, label, word):
     room = ROOM.replace({"label": {"chair": label}})
+    room.loc[room["label"] == "settee", ["sx", "sy"]] = [0.9, 2.0]  # The model weighs a label against the size.
     assert ground(scene=room, text=f"the {word} closest to the door")["target"]["object_id"] == "east-chair"
+
+
+def test_an_unfamiliar_label_that_the_sentence_quotes_is_found(ground):
+    result = ground(scene=ROOM.replace({"label": {"chair": "settee"}}), text="the settee closest to the door")
+    assert (result["target"]["object_id"], result["found"]) == ("east-chair", True)
 
 
 def test_a_list_gives_each_querys_own_result_in_order(ground, room_file):
