@@ -208,7 +208,6 @@ class CoT3DRefModel(PreTrainedModel):
             raise InputError(f"{len(input_ids)} sentences cannot be shared evenly among {len(scene.mask)} scenes")
         attention_mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
         words = self.text_encoder(input_ids, attention_mask, text_states)
-        words.input_ids = input_ids
         if scene.names is not None:
             words.matches = match_words(words, scene.names)
         return words, self.backbone(scene, words)

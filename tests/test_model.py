@@ -179,6 +179,5 @@ def test_a_label_is_quoted_as_far_as_it_covers_the_steps_words(make_model, small
     inputs = processor(room, "the red chair on the table")
     scene = model.encode_scene(**processor.prepare_scenes([room]))
     words = model.text_encoder(inputs["input_ids"], inputs["attention_mask"])
-    words.input_ids = inputs["input_ids"]
     pointer = torch.tensor([[0, 0, 0.3, 0.6, 0, 0, 0.1, 0]])
     torch.testing.assert_close(quoted_shares(scene, words, pointer.log()), torch.tensor([[0.9, 0.6, 0.1, 0]]))

@@ -9,6 +9,7 @@ import torch
 
 from dataset_scripts.pseudo_labels.names import LOOSE, name_fit, name_key
 from dataset_scripts.pseudo_labels.noun_phrases import NounPhrase
+from modeling_cot3dref.pretrained import load_cached_first
 from modeling_cot3dref.scene import Scene, normalize_label
 
 # Phrases -> (len(phrases), D) unit vectors.
@@ -32,7 +33,7 @@ def _load_minilm() -> tuple[Any, Any]:
     """On first use and outside any labeller, so that a labeller is cheap to send to a worker process."""
     from transformers import AutoModel, AutoTokenizer
 
-    return AutoTokenizer.from_pretrained(EMBEDDING_MODEL), AutoModel.from_pretrained(EMBEDDING_MODEL).eval()
+    return load_cached_first(AutoTokenizer, EMBEDDING_MODEL), load_cached_first(AutoModel, EMBEDDING_MODEL).eval()
 
 
 class SceneLabels:
