@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 
 from cot3dref import load_pipeline
-from cot3dref.arguments import add_model_argument, quiet_libraries
+from cot3dref.cli.arguments import add_model_argument, quiet_libraries
 from cot3dref.evaluation.metrics import share
 from cot3dref.evaluation.predictions import open_benchmark
 from dataset_scripts.synthetic import closest_pair_cases
 from modeling_cot3dref import GroundingPipeline, Scene
-from modeling_cot3dref.box_geometry import rightward
+from modeling_cot3dref.scenes.box_geometry import rightward
 
 Outcomes = Iterator[tuple[str, list[bool]]]
 Rows = Sequence[tuple[Scene, dict[str, Any]]]

@@ -10,8 +10,8 @@ import pandas as pd
 
 from dataset_scripts.hints import describe
 from dataset_scripts.synthetic import generate_room, generate_sentences, scan_room
-from dataset_scripts.synthetic.city_points import generate_city
-from dataset_scripts.synthetic.city_records import HINTS, CityCutter
+from dataset_scripts.synthetic.city.points import generate_city
+from dataset_scripts.synthetic.city.records import HINTS, CityCutter
 
 TILE_METRES, TILES_IN_A_ROW = 10, 8
 SENTENCES_PER_ROOM, PLACES = 20, 30

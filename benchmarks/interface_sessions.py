@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from statistics import median
 
 from cot3dref import DEFAULT_LOCALIZER, DEFAULT_MODEL, load_pipeline
-from cot3dref.arguments import quiet_libraries
+from cot3dref.cli.arguments import quiet_libraries
 
 
 def time_questions(ask: Callable[[str, str], object], texts: Sequence[str], rooms: Sequence[str]) -> dict[str, float]:

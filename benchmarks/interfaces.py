@@ -21,8 +21,8 @@ from interface_inputs import link_scans, write_city, write_queries, write_room, 
 from paper_speed import BASELINE_GFLOPS, BASELINE_SENTENCE_SECONDS, matrix_gflops
 from process_usage import Usage, run_python
 
-from cot3dref.arguments import existing_path, positive_int
-from cot3dref.mistakes import USER_MISTAKE
+from cot3dref.cli.arguments import existing_path, positive_int
+from cot3dref.cli.mistakes import USER_MISTAKE
 from dataset_scripts.generated_datasets import ROOMS_PER_SEED
 
 HERE = Path(__file__).parent

@@ -11,14 +11,14 @@ from pathlib import Path
 import torch
 
 from cot3dref import load_pipeline
-from cot3dref.arguments import quiet_libraries
+from cot3dref.cli.arguments import quiet_libraries
+from cot3dref.cli.mistakes import run_reporting_mistakes
 from cot3dref.evaluation.tasks import Options, Report, evaluate
-from cot3dref.mistakes import run_reporting_mistakes
 from cot3dref.training.recipe import load_recipe
 from cot3dref.training.runs import RunInputs
 from cot3dref.training.tasks import train
-from dataset_scripts.card import markdown_table
-from dataset_scripts.city_datasets import build_generated_cities
+from dataset_scripts.cities.building import build_generated_cities
+from dataset_scripts.storage.card import markdown_table
 
 COLUMNS = ("top1_5m", "top1_10m", "top1_15m", "top5_5m", "top10_5m", "top10_15m")
 

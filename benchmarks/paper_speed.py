@@ -17,14 +17,14 @@ import numpy as np
 import torch
 from transformers import BertConfig, BertModel, BertTokenizer
 
-from cot3dref.training.augmentation import AugmentedScene
-from cot3dref.training.chain_labels import chain_labels
-from cot3dref.training.examples import Example, Step
+from cot3dref.training.grounding.augmentation import AugmentedScene
+from cot3dref.training.grounding.chain_labels import chain_labels
+from cot3dref.training.grounding.examples import Example, Step
+from cot3dref.training.grounding.settings import GroundingRecipe
 from cot3dref.training.model_setup import model_config
 from cot3dref.training.optimization import build_optimizer
 from cot3dref.training.processes import keep_cpu_work
 from cot3dref.training.recipe import load_recipe
-from cot3dref.training.settings_grounding import GroundingRecipe
 from dataset_scripts.synthetic import generate_room
 from modeling_cot3dref import CoT3DRefModel, CoT3DRefProcessor, GroundingPipeline, Scene
 

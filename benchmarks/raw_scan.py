@@ -3,7 +3,7 @@
 import argparse
 
 from cot3dref import DEFAULT_SEGMENTER, load_pipeline
-from cot3dref.arguments import add_model_argument, existing_path, quiet_libraries
+from cot3dref.cli.arguments import add_model_argument, existing_path, quiet_libraries
 from cot3dref.evaluation.instances import box_figures, match_boxes
 from modeling_cot3dref import SEGMENTATION, load_scene
 

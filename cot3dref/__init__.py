@@ -23,7 +23,7 @@ def load_pipeline(model: str | Path = DEFAULT_MODEL, task: str | None = None, **
 
 def example_map() -> dict[str, Any]:
     """The raw points of a small generated city, as `xyz` and `rgb`."""
-    from dataset_scripts.synthetic.city_points import example_city
+    from dataset_scripts.synthetic.city.points import example_city
 
     city = example_city()
     return {"xyz": city.xyz, "rgb": city.rgb}

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from modeling_cot3dref.files import write_whole
-from modeling_cot3dref.scene import Scene
+from modeling_cot3dref.scenes.scene import Scene
+from modeling_cot3dref.storage.files import write_whole
 
 
 def write_table(scene: Scene, path: Path) -> None:

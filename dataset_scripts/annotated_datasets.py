@@ -4,20 +4,20 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from dataset_scripts.atomic_folder import atomic_folder
-from dataset_scripts.manifest import Manifest
 from dataset_scripts.parallel import map_scans
 from dataset_scripts.row_making import RowMaker
-from dataset_scripts.scene_storage import scene_to_record
 from dataset_scripts.selection import Selected, select_rows
 from dataset_scripts.sources.annotation import Annotation
 from dataset_scripts.sources.custom import read_custom
 from dataset_scripts.sources.referit3d import read_nr3d, read_sr3d
 from dataset_scripts.sources.scanrefer import mark_unique, read_scanrefer
 from dataset_scripts.splits import hold_out_validation, read_splits
-from dataset_scripts.writing import BuiltScan, write_dataset
+from dataset_scripts.storage.manifest import Manifest
+from dataset_scripts.storage.scenes import scene_to_record
+from dataset_scripts.storage.writing import BuiltScan, write_dataset
 from modeling_cot3dref.errors import InputError
-from modeling_cot3dref.scene import Scene, normalize_label
+from modeling_cot3dref.scenes.scene import Scene, normalize_label
+from modeling_cot3dref.storage.atomic_folder import atomic_folder
 
 READERS: dict[str, Callable[[Path], list[Annotation]]] = {
     "nr3d": read_nr3d,

@@ -9,17 +9,17 @@ from typing import Any
 
 import torch
 
+from dataset_scripts.pseudo_labels.name_matching import Embedder, SceneLabels, embed_with_minilm
+from dataset_scripts.pseudo_labels.parsing import parse
+from dataset_scripts.sources.name_spans import find_names
+from dataset_scripts.synthetic.language.color_names import COLOR_NAMES
+from dataset_scripts.synthetic.language.phrases import NUMBERS, ORDINALS
 from modeling_cot3dref.errors import InputError
-from modeling_cot3dref.pretrained import load_cached_first
-from modeling_cot3dref.scene import Scene
+from modeling_cot3dref.hub.pretrained import load_cached_first
+from modeling_cot3dref.scenes.scene import Scene
 
 from .chain import NO_SPAN, Chain
-from .pseudo_labels.name_matching import Embedder, SceneLabels, embed_with_minilm
-from .pseudo_labels.parsing import parse
 from .rows import Row
-from .sources.name_spans import find_names
-from .synthetic.color_names import COLOR_NAMES
-from .synthetic.phrases import NUMBERS, ORDINALS
 
 # Sentences -> some rewordings of each.
 Rewriter = Callable[[Sequence[str]], list[list[str]]]

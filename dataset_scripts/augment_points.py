@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from modeling_cot3dref.point_sampling import sample_object_points
-from modeling_cot3dref.scene import Scene, normalize_label
+from modeling_cot3dref.nn.point_sampling import sample_object_points
+from modeling_cot3dref.scenes.scene import Scene, normalize_label
 
 JITTER, LARGEST_JITTER = 0.01, 0.05
 LARGEST_TILT_DEGREES = 5.0

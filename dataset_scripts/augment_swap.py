@@ -3,13 +3,13 @@
 import random
 from collections.abc import Sequence
 
-from modeling_cot3dref.scene import Scene
+from dataset_scripts.synthetic.descriptions import Describer
+from dataset_scripts.synthetic.room_facts import RoomFacts
+from dataset_scripts.synthetic.sentences import put_into_words
+from modeling_cot3dref.scenes.scene import Scene
 
 from .rows import Row
 from .spatial_relations import INVERSES
-from .synthetic.descriptions import Describer
-from .synthetic.room_facts import RoomFacts
-from .synthetic.sentences import put_into_words
 
 # The clues that may say the same thing from the anchor's side.
 _TURNED_ROUND = {name: (inverse,) for name, inverse in INVERSES.items()} | {

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from modeling_cot3dref.scene import ObjectId
+from modeling_cot3dref.scenes.scene import ObjectId
 
 AnchorSource = Literal["given", "unique", "geometry", "ambiguous", "missing"]
 Span = tuple[int, int]

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dataset_scripts import synthetic
-from dataset_scripts.atomic_folder import atomic_folder
-from dataset_scripts.manifest import Manifest
 from dataset_scripts.parallel import map_scans
 from dataset_scripts.rows import Row
-from dataset_scripts.scene_storage import scene_to_record
 from dataset_scripts.selection import list_scans
 from dataset_scripts.splits import VALIDATION_STRIDE, hold_out_validation, read_splits, room_of
-from dataset_scripts.writing import BuiltScan, write_dataset
+from dataset_scripts.storage.manifest import Manifest
+from dataset_scripts.storage.scenes import scene_to_record
+from dataset_scripts.storage.writing import BuiltScan, write_dataset
 from modeling_cot3dref.errors import InputError
 from modeling_cot3dref.limits import check_limit
-from modeling_cot3dref.scene import Scene
+from modeling_cot3dref.scenes.scene import Scene
+from modeling_cot3dref.storage.atomic_folder import atomic_folder
 
 ROOMS_PER_SEED = 1_000_000
 MAX_POINTS_PER_OBJECT = 100_000

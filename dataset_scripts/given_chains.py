@@ -5,8 +5,8 @@ from dataclasses import replace
 from dataset_scripts.chain import NO_OBJECT, NO_SPAN, Anchor, Chain, Relation
 from dataset_scripts.sources.annotation import Annotation, GivenAnchor
 from dataset_scripts.sources.name_spans import find_names
-from modeling_cot3dref.box_geometry import box_distances
-from modeling_cot3dref.scene import Scene, normalize_label
+from modeling_cot3dref.scenes.box_geometry import box_distances
+from modeling_cot3dref.scenes.scene import Scene, normalize_label
 
 
 def target_only_chain(annotation: Annotation, scene: Scene) -> Chain:

@@ -12,13 +12,13 @@ import pyarrow.parquet as pq
 from huggingface_hub import hf_hub_download
 from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError, HFValidationError
 
-from dataset_scripts.atomic_folder import file_digest
-from dataset_scripts.damage import reporting_damage
-from dataset_scripts.manifest import MANIFEST_FILE, Manifest
-from dataset_scripts.scene_storage import DAMAGED, StoredScenes
+from dataset_scripts.storage.manifest import MANIFEST_FILE, Manifest
+from dataset_scripts.storage.scenes import DAMAGED, StoredScenes
 from modeling_cot3dref.errors import InputError
-from modeling_cot3dref.scene import Scene
 from modeling_cot3dref.scene_loading import load_scenes
+from modeling_cot3dref.scenes.scene import Scene
+from modeling_cot3dref.storage.atomic_folder import file_digest
+from modeling_cot3dref.storage.damage import reporting_damage
 
 
 class ScanSubset(Mapping[str, Scene]):

@@ -12,7 +12,7 @@ from dataset_scripts.selection import Selected
 from dataset_scripts.sources.annotation import Annotation
 from modeling_cot3dref.errors import InputError
 from modeling_cot3dref.limits import check_limit
-from modeling_cot3dref.scene import Scene
+from modeling_cot3dref.scenes.scene import Scene
 
 # A scan's train rows -> more of them.
 Augmenter = Callable[[Sequence[Row], Scene], list[Row]]

@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from dataset_scripts.chain import Chain
-from modeling_cot3dref.scene import ObjectId
+from modeling_cot3dref.scenes.scene import ObjectId
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from modeling_cot3dref.box_geometry import (
+from modeling_cot3dref.scenes.box_geometry import (
     EPSILON,
     axis_overlaps,
     box_distances,

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from modeling_cot3dref.errors import InputError
-from modeling_cot3dref.table_reading import read_text
+from modeling_cot3dref.scenes.readers.table_files import read_text
 
 VALIDATION_STRIDE = 10
 

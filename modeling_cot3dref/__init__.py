@@ -9,7 +9,7 @@ from .configuration_cot3dref import GROUNDING, CoT3DRefConfig
 from .configuration_localizer import LOCALIZATION, LocalizerConfig
 from .configuration_segmenter import SEGMENTATION, SegmenterConfig
 from .errors import InputError
-from .map_index import MapIndex
+from .localization.map_index import MapIndex
 from .modeling_cot3dref import CoT3DRefModel, CoT3DRefOutput
 from .modeling_localizer import LocalizerModel
 from .modeling_segmenter import SegmenterModel
@@ -19,8 +19,8 @@ from .pipeline_segmentation import SegmentationPipeline
 from .processing_cot3dref import CoT3DRefProcessor
 from .processing_localizer import LocalizerProcessor
 from .processing_segmenter import SegmenterProcessor
-from .scene import Scene
 from .scene_loading import load_scene, load_scenes
+from .scenes.scene import Scene
 
 __all__ = [
     "FAMILIES",
@@ -72,7 +72,3 @@ for _model_type, _family in FAMILIES.items():
     AutoModel.register(_family.config, _family.model)
     AutoProcessor.register(_family.config, _family.processor)
     PIPELINE_REGISTRY.register_pipeline(_family.config.task, pipeline_class=_family.pipeline, pt_model=AutoModel)
-    # So that every saved folder carries its code, and opens without this package.
-    _family.config.register_for_auto_class()
-    _family.model.register_for_auto_class("AutoModel")
-    _family.processor.register_for_auto_class("AutoProcessor")

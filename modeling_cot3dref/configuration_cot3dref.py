@@ -6,7 +6,7 @@ from typing import ClassVar
 from transformers import AutoConfig, PreTrainedConfig
 from transformers.configuration_utils import SubConfigSpec
 
-from .configuration_task import TaskConfig
+from .hub.configuration import TaskConfig
 
 GROUNDING = "3d-grounding"
 
@@ -107,6 +107,10 @@ class CoT3DRefConfig(TaskConfig):
     @property
     def text_size(self) -> int:
         return self.text_config.hidden_size  # type: ignore[union-attr]
+
+    @property
+    def layer_sizes(self) -> tuple[int, int, int, float]:
+        return self.hidden_size, self.num_heads, self.intermediate_size, self.dropout
 
     @property
     def num_steps(self) -> int:

@@ -6,7 +6,7 @@ from transformers import AutoConfig, PreTrainedConfig
 from transformers.configuration_utils import SubConfigSpec
 
 from .configuration_segmenter import SegmenterConfig
-from .configuration_task import TaskConfig
+from .hub.configuration import TaskConfig
 
 LOCALIZATION = "3d-localization"
 

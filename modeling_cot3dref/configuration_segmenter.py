@@ -3,8 +3,8 @@
 from dataclasses import field
 from typing import Any
 
-from .configuration_task import TaskConfig
 from .errors import InputError
+from .hub.configuration import TaskConfig
 
 SEGMENTATION = "3d-segmentation"
 

@@ -11,25 +11,26 @@ from transformers import PreTrainedModel
 from transformers.utils import ModelOutput
 
 from .backbone import Backbone
-from .backbone_lar import LookAroundBackbone
-from .backbone_mvt import MultiViewBackbone
-from .backbone_relational import RelationalBackbone
-from .backbone_sat import SemanticsAssistedBackbone
-from .backbone_vil import SpatialBackbone
-from .chain_head import ChainHead
-from .chain_losses import class_loss, referring_loss
-from .chain_released import ReleasedHead
 from .configuration_cot3dref import CoT3DRefConfig
-from .encoder_labels import LabelEncoder
-from .encoder_points import PointEncoder
 from .errors import InputError
-from .layers import mlp
-from .modeling_task import TaskModel
-from .name_matching import match_words, name_vectors
-from .onednn_linear import use_onednn
-from .spatial_features import LIKELY_SAME_CLASS, describe_layout
-from .structures import MASKED, ChainLabels, Fused, ImageInputs, SceneEncoding, Trace, Words, per_sentence
-from .text_encoder import TextEncoder
+from .grounding.backbones.lar import LookAroundBackbone
+from .grounding.backbones.mvt import MultiViewBackbone
+from .grounding.backbones.relational import RelationalBackbone
+from .grounding.backbones.sat import SemanticsAssistedBackbone
+from .grounding.backbones.vil import SpatialBackbone
+from .grounding.chain.head import ChainHead
+from .grounding.chain.losses import class_loss, referring_loss
+from .grounding.chain.released import ReleasedHead
+from .grounding.encoders.labels import LabelEncoder
+from .grounding.encoders.points import PointEncoder
+from .grounding.encoders.text import TextEncoder
+from .grounding.name_matching import match_words, name_vectors
+from .grounding.spatial_features import LIKELY_SAME_CLASS, describe_layout
+from .hub.model import TaskModel
+from .nn.layers import mlp
+from .nn.onednn_linear import use_onednn
+from .nn.padding import MASKED
+from .structures import ChainLabels, Fused, ImageInputs, SceneEncoding, Trace, Words, per_sentence
 
 OBJECT_ENCODERS: dict[str, type[nn.Module]] = {"labels": LabelEncoder, "points": PointEncoder}
 BACKBONES: dict[str, type[Backbone]] = {

@@ -10,14 +10,14 @@ from transformers import AutoModel, PreTrainedModel
 from transformers.utils import ModelOutput
 
 from .configuration_localizer import LocalizerConfig
-from .localizer_cells import Cells
-from .localizer_coarse import CoarseStage
-from .localizer_fine import FineStage
-from .localizer_layers import Hints
+from .hub.model import TaskModel
+from .localization.cell_instances import Cells
+from .localization.coarse import CoarseStage
+from .localization.fine import FineStage
+from .localization.layers import Hints
 from .modeling_segmenter import SegmenterModel
-from .modeling_task import TaskModel
-from .onednn_linear import use_onednn
-from .structures import MASKED
+from .nn.onednn_linear import use_onednn
+from .nn.padding import MASKED
 
 CELLS_AT_ONCE = 128
 # Those that change an index without changing a weight. They are part of its format.

@@ -7,13 +7,13 @@ from torch import Tensor
 from transformers.utils import ModelOutput
 
 from .configuration_segmenter import SegmenterConfig
-from .modeling_task import TaskModel
-from .onednn_linear import use_onednn
-from .segmenter_decoder import Proposals, QueryDecoder
-from .segmenter_instances import Instances, confident_queries, measure_instances
-from .segmenter_losses import LOSS_WEIGHTS, describe_truth, query_losses, vote_losses
-from .segmenter_points import PointVoter, Votes, Voxels, seed_affinities
-from .segmenter_seeds import balanced_sample, seed_indices
+from .hub.model import TaskModel
+from .nn.onednn_linear import use_onednn
+from .segmentation.decoder import Proposals, QueryDecoder
+from .segmentation.instances import Instances, confident_queries, measure_instances
+from .segmentation.losses import LOSS_WEIGHTS, describe_truth, query_losses, vote_losses
+from .segmentation.points import PointVoter, Votes, Voxels, seed_affinities
+from .segmentation.seeds import balanced_sample, seed_indices
 
 POINTS_AT_ONCE = 2048
 

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .errors import InputError
-from .files import file_version
-from .pipeline_task import TaskPipeline, check_options
-from .results import Result
-from .scene import Scene
+from .grounding.results import Result
+from .hub.pipeline import TaskPipeline, check_options
 from .scene_loading import load_scene, load_scenes
+from .scenes.scene import Scene
+from .storage.files import file_version
 
 QUERY_KEYS = ("scene", "text", "scan_id", "pins", "viewpoint", "up", "units")
 SENTENCES_AT_ONCE = 32

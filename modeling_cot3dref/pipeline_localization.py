@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from .errors import InputError
-from .files import file_version
-from .map_index import INDEX_SUFFIX, MapIndex, index_cells
-from .pipeline_task import TaskPipeline, check_options
-from .remote_classes import is_instance
-from .scene_catalog import reporting_unreadable
+from .hub.pipeline import TaskPipeline, check_options
+from .hub.remote_code import is_instance
+from .localization.map_index import INDEX_SUFFIX, MapIndex, index_cells
+from .scenes.catalog import reporting_unreadable
+from .storage.files import file_version
 
 QUERY_KEYS = ("map", "text", "up", "units")
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from .pipeline_task import TaskPipeline, check_options
-from .scene import Scene
+from .hub.pipeline import TaskPipeline, check_options
+from .scenes.scene import Scene
 
 
 class SegmentationPipeline(TaskPipeline):

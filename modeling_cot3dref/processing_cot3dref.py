@@ -6,26 +6,19 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from transformers import BatchFeature, ProcessorMixin
+from transformers import BatchFeature
 
 from .errors import InputError, check_tensor_type
+from .grounding.fillers import NO_OBJECT_LABEL, with_fillers
+from .grounding.inputs import as_it_stands, label_inputs, layout_inputs, place, point_inputs, viewpoint_input
+from .grounding.results import Prediction, Result, Sentence, describe
+from .hub.processor import TaskProcessor
 from .limits import MAX_CHARACTERS, MAX_OBJECTS, MAX_WORD_PIECES, check_limit
+from .nn.padding import pad_objects, pad_pieces
+from .nn.point_sampling import sample_object_points
 from .pipeline_grounding import GroundingPipeline  # noqa: F401 (what is imported here is saved with the processor)
-from .point_sampling import sample_object_points
-from .results import Prediction, Result, Sentence, describe
-from .scene import ObjectId, Scene
-from .scene_fillers import NO_OBJECT_LABEL, with_fillers
-from .scene_inputs import (
-    as_it_stands,
-    label_inputs,
-    layout_inputs,
-    pad_objects,
-    pad_pieces,
-    place,
-    point_inputs,
-    viewpoint_input,
-)
 from .scene_loading import load_scene
+from .scenes.scene import ObjectId, Scene
 
 Pins = Mapping[Any, ObjectId]
 MAX_PINNED_STEP = 64
@@ -39,7 +32,7 @@ class GroundingInputs(BatchFeature):
     sentences: list[Sentence]
 
 
-class CoT3DRefProcessor(ProcessorMixin):
+class CoT3DRefProcessor(TaskProcessor):
     """Reads scenes, tokenizes sentences and labels, and turns the model's output into results.
 
     Args:

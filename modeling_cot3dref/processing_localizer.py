@@ -4,18 +4,19 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from transformers import BatchFeature, ProcessorMixin
+from transformers import BatchFeature
 
 from .errors import check_tensor_type
+from .hub.processor import TaskProcessor
 from .limits import MAX_WORD_PIECES, check_limit
-from .localizer_results import Candidates
-from .localizer_text import split_hints
-from .map_cells import CloudCells
-from .map_index import MapIndex
+from .localization.hints import split_hints
+from .localization.map_cutting import CloudCells
+from .localization.map_index import MapIndex
+from .localization.results import Candidates
+from .nn.padding import pad_objects, pad_pieces
 from .pipeline_localization import LocalizationPipeline  # noqa: F401 (what is imported here is saved with the processor)
 from .processing_segmenter import SegmenterProcessor
-from .scene_inputs import pad_objects, pad_pieces
-from .scene_raw import load_cloud
+from .scenes.raw_clouds import load_cloud
 
 
 class LocalizerInputs(BatchFeature):
@@ -25,7 +26,7 @@ class LocalizerInputs(BatchFeature):
     hints: list[list[str]]
 
 
-class LocalizerProcessor(ProcessorMixin):
+class LocalizerProcessor(TaskProcessor):
     """`tokenizer` is the text encoder's. The other arguments are as in `LocalizerConfig` and `SegmenterConfig`."""
 
     def __init__(

@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import torch
-from transformers import BatchFeature, ProcessorMixin
+from transformers import BatchFeature
 
 from .errors import InputError, check_tensor_type
+from .hub.processor import TaskProcessor
+from .nn.sparse_voxels import MAX_VOXELS_ACROSS
 from .pipeline_segmentation import SegmentationPipeline  # noqa: F401 (what is imported here is saved with the processor)
-from .scene import Scene
-from .scene_cloud import Cloud, scene_from_cloud
-from .scene_raw import load_cloud
-from .sparse_voxels import MAX_VOXELS_ACROSS
+from .scenes.raw_clouds import load_cloud
+from .scenes.readers.cloud import Cloud, scene_from_cloud
+from .scenes.scene import Scene
 
 POINTS_ACROSS_A_VOXEL = 3
 GROUND_QUANTILE = 0.01
@@ -28,7 +29,7 @@ class SegmenterInputs(BatchFeature):
     thinned_rows: list[np.ndarray]
 
 
-class SegmenterProcessor(ProcessorMixin):
+class SegmenterProcessor(TaskProcessor):
     """Reads raw clouds and thins them. `voxel_size`, `usual_area` and `class_names` are as in `SegmenterConfig`."""
 
     def __init__(self, voxel_size: float = 0.12, usual_area: float = 40.0, class_names: Sequence[str] = ()) -> None:

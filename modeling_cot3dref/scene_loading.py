@@ -10,20 +10,20 @@ from typing import Any
 import pandas as pd
 
 from .errors import InputError
-from .remote_classes import is_instance
-from .scene import Scene
-from .scene_cache import CachedScenes
-from .scene_catalog import SceneCatalog, SceneEntry, reporting_unreadable, unknown_scan
-from .scene_cloud import Cloud, scene_from_cloud
-from .scene_example import example_scene
-from .scene_frame import Frame
-from .scene_glb import read_glb
-from .scene_npz import cloud_from_arrays, find_arrays, read_npz
-from .scene_ply import read_ply
-from .scene_scannet import MESH, find_scans, read_scan
-from .scene_table import ObjectTable, object_table_in_memory, read_object_table
-from .table_cells import Cells, cell_text
-from .table_reading import JSON_SUFFIXES
+from .hub.remote_code import is_instance
+from .scenes.cache import CachedScenes
+from .scenes.catalog import SceneCatalog, SceneEntry, reporting_unreadable, unknown_scan
+from .scenes.example import example_scene
+from .scenes.readers.cloud import Cloud, scene_from_cloud
+from .scenes.readers.glb import read_glb
+from .scenes.readers.npz import cloud_from_arrays, find_arrays, read_npz
+from .scenes.readers.object_table import ObjectTable, object_table_in_memory, read_object_table
+from .scenes.readers.ply import read_ply
+from .scenes.readers.scannet import MESH, find_scans, read_scan
+from .scenes.readers.table_files import JSON_SUFFIXES
+from .scenes.readers.table_values import Cells, cell_text
+from .scenes.scene import Scene
+from .scenes.units_and_axes import Frame
 
 CLOUD_READERS = {".ply": read_ply, ".npz": read_npz}
 TABLE_SUFFIXES = (".csv", ".tsv", *JSON_SUFFIXES)

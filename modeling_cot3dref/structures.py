@@ -10,7 +10,6 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-MASKED = -1e4  # Added to a logit to rule it out. Finite, so that a fully masked row gives no NaN.
 IGNORED = -100
 PAIRS_AT_ONCE = 2**16
 

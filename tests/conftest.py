@@ -76,7 +76,7 @@ def make_model(tiny_settings):
 @pytest.fixture(scope="session")
 def tiny_cities(tmp_path_factory):
     """Three generated cities of about 25 cells: one for each split."""
-    from dataset_scripts.city_datasets import build_generated_cities
+    from dataset_scripts.cities.building import build_generated_cities
 
     folder = tmp_path_factory.mktemp("datasets") / "cities"
     build_generated_cities(folder, cities=1, side=45, poses_per_cell=1)

@@ -1,4 +1,4 @@
-"""The `cot3dref` command. Each module here is one subcommand, with `add_arguments(parser)` and `run(args)`.
+"""The `cot3dref` command. Each module in `commands` is one subcommand.
 
 They import PyTorch only inside `run`, so that `--help` and a mistyped path answer at once.
 """
@@ -10,7 +10,8 @@ import importlib
 import pkgutil
 from collections.abc import Sequence
 
-from cot3dref.mistakes import ArgumentParser, run_reporting_mistakes
+from cot3dref.cli import commands
+from cot3dref.cli.mistakes import ArgumentParser, run_reporting_mistakes
 
 ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
@@ -18,8 +19,8 @@ ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 def build_parser() -> argparse.ArgumentParser:
     parser = ArgumentParser(prog="cot3dref", description="Find a described object in a 3D room, or position in a city.")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in pkgutil.iter_modules(__path__):
-        command = importlib.import_module(f"{__name__}.{module.name}")
+    for module in pkgutil.iter_modules(commands.__path__):
+        command = importlib.import_module(f"{commands.__name__}.{module.name}")
         subparser = subparsers.add_parser(
             module.name.replace("_", "-"), help=command.__doc__, description=command.__doc__
         )

@@ -8,11 +8,11 @@ from transformers import AutoTokenizer
 
 from cot3dref.conversion.checkpoint import read_model
 from cot3dref.release.folders import save_model
-from dataset_scripts.atomic_folder import CARD, atomic_folder, check_inputs_are_outside
 from modeling_cot3dref import CoT3DRefProcessor, InputError, load_scenes
-from modeling_cot3dref.pretrained import load_cached_first
+from modeling_cot3dref.hub.pretrained import load_cached_first
 from modeling_cot3dref.processing_cot3dref import SCANNET_MEAN_COLOR
-from modeling_cot3dref.table_reading import read_table
+from modeling_cot3dref.scenes.readers.table_files import read_table
+from modeling_cot3dref.storage.atomic_folder import CARD, atomic_folder, check_inputs_are_outside
 
 CONTEXT_SIZE = 52
 EXTRA_CLASSES = ("pad", "no_obj")

@@ -6,9 +6,9 @@ from typing import Any
 from cot3dref import load_pipeline
 from cot3dref.demo.offer import chosen_model, public_names
 from cot3dref.demo.rooms import RoomChoice, example, open_room
+from cot3dref.viewer.room_data import answer_data
 from modeling_cot3dref import GroundingPipeline, InputError
-from modeling_cot3dref.picture_data import answer_data
-from modeling_cot3dref.results import Result
+from modeling_cot3dref.grounding.results import Result
 
 
 class Answerer:

@@ -9,7 +9,7 @@ from cot3dref.demo.controls import PAGE_EVENT, Values, as_api_error, chips, choi
 from cot3dref.demo.positions import MOST_CELLS, Locator, MapChoice
 from cot3dref.demo.spots import Spot, example_spots, spot_near
 from cot3dref.demo.uploads import OWN
-from cot3dref.map_picture.page import viewer_script
+from cot3dref.viewer.map_page import viewer_script
 
 EXAMPLE = "Example city"
 SUMMARY = "Describe where you stand. The model finds that position in a city's raw point cloud."

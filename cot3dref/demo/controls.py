@@ -8,7 +8,7 @@ import gradio as gr
 
 from cot3dref.demo.uploads import OWN
 from modeling_cot3dref import InputError
-from modeling_cot3dref.scene_frame import METRES_PER_UNIT, TO_Z_UP
+from modeling_cot3dref.scenes.units_and_axes import METRES_PER_UNIT, TO_Z_UP
 
 UNSTATED = "default"
 CHIPS_TEMPLATE = "{{#each value}}<button type='button'>{{this}}</button>{{/each}}"

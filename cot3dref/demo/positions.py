@@ -15,9 +15,9 @@ from cot3dref import example_map
 from cot3dref.demo.offer import chosen_model
 from cot3dref.demo.spots import spot_near
 from cot3dref.demo.uploads import check_not_deleted, in_the_pages_words
-from cot3dref.map_picture.data import answer_data, map_data
+from cot3dref.viewer.map_data import answer_data, map_data
 from modeling_cot3dref import InputError, LocalizationPipeline, MapIndex
-from modeling_cot3dref.map_index import INDEX_SUFFIX, index_cells
+from modeling_cot3dref.localization.map_index import INDEX_SUFFIX, index_cells
 
 MOST_CELLS = 600  # Others wait while a cloud is indexed.
 CACHED_UPLOADS = 4

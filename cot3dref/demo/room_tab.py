@@ -9,7 +9,7 @@ from cot3dref.demo.answers import Answerer
 from cot3dref.demo.controls import PAGE_EVENT, Values, as_api_error, chips, choices, frame_fields, heading, stated
 from cot3dref.demo.rooms import RoomChoice, examples
 from cot3dref.demo.uploads import OWN
-from modeling_cot3dref.picture_page import viewer_script
+from cot3dref.viewer.room_page import viewer_script
 
 SUMMARY = "Describe an object in a room. The model finds it step by step, through the objects that you mention."
 UPLOAD_HELP = """An object table (CSV or JSON) with `label, cx, cy, cz, sx, sy, sz`, a PLY or NPZ point cloud with

@@ -10,11 +10,11 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from cot3dref.demo.uploads import OWN, check_not_deleted, in_the_pages_words
+from cot3dref.viewer.room_data import room_data
 from dataset_scripts.synthetic import showcase
 from modeling_cot3dref import InputError, Scene, load_scene
 from modeling_cot3dref.limits import check_limit
-from modeling_cot3dref.picture_data import room_data
-from modeling_cot3dref.scene_scannet import MESH
+from modeling_cot3dref.scenes.readers.scannet import MESH
 
 POINTS_PER_OBJECT = 12_000
 MOST_FILES = 4  # A ScanNet scan has four.

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dataset_scripts.hints import THINGS, Hint, describe
-from dataset_scripts.synthetic.city_points import example_city
-from dataset_scripts.synthetic.city_records import HINTS, CityCutter
+from dataset_scripts.synthetic.city.points import example_city
+from dataset_scripts.synthetic.city.records import HINTS, CityCutter
 from modeling_cot3dref import InputError
-from modeling_cot3dref.localizer_text import split_hints
+from modeling_cot3dref.localization.hints import split_hints
 
 EXAMPLES, SPOTS_TRIED = 6, 40
 

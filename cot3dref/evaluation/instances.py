@@ -11,9 +11,9 @@ from scipy.optimize import linear_sum_assignment
 
 from dataset_scripts.loading import ScanSubset, load_rows, open_scenes
 from modeling_cot3dref import InputError, Scene, SegmenterModel, SegmenterProcessor
-from modeling_cot3dref.box_geometry import box_ious
-from modeling_cot3dref.scene import normalize_label
-from modeling_cot3dref.scene_cloud import Cloud
+from modeling_cot3dref.scenes.box_geometry import box_ious
+from modeling_cot3dref.scenes.readers.cloud import Cloud
+from modeling_cot3dref.scenes.scene import normalize_label
 
 Figures = dict[str, dict[str, Any]]
 BOX_OVERLAP = 0.25

@@ -9,15 +9,15 @@ import numpy as np
 import torch
 from scipy.stats import hypergeom
 
-from dataset_scripts.city_rows import StoredCells
+from dataset_scripts.cities.rows import StoredCells
 from dataset_scripts.loading import draw_rows, load_rows
 from modeling_cot3dref import LocalizerModel, LocalizerProcessor, MapIndex
-from modeling_cot3dref.localizer_results import Candidates
-from modeling_cot3dref.map_cells import MapCell
-from modeling_cot3dref.map_index import index_cells
+from modeling_cot3dref.grounding.inputs import UNKNOWN_LABEL
+from modeling_cot3dref.localization.map_cutting import MapCell
+from modeling_cot3dref.localization.map_index import index_cells
+from modeling_cot3dref.localization.results import Candidates
 from modeling_cot3dref.processing_segmenter import SegmenterInputs, thinned
-from modeling_cot3dref.scene_inputs import UNKNOWN_LABEL
-from modeling_cot3dref.segmenter_instances import Instances, measure_instances
+from modeling_cot3dref.segmentation.instances import Instances, measure_instances
 
 Row = dict[str, Any]
 TOP, WITHIN, RETRIEVED = (1, 5, 10), (5, 10, 15), (1, 3, 5)

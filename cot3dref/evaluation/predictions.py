@@ -13,8 +13,8 @@ from tqdm import tqdm
 
 from dataset_scripts.loading import draw_rows, load_rows, open_scenes
 from modeling_cot3dref import GroundingPipeline, InputError, Scene
-from modeling_cot3dref.box_geometry import box_ious
-from modeling_cot3dref.results import Result
+from modeling_cot3dref.grounding.results import Result
+from modeling_cot3dref.scenes.box_geometry import box_ious
 
 Row = dict[str, Any]
 COPIED_COLUMNS = "id scan_id utterance target_id is_easy is_view_dependent is_unique correct_guess reference_type"

@@ -11,7 +11,7 @@ from cot3dref.evaluation.metrics import summarize
 from cot3dref.evaluation.predictions import open_benchmark, predict
 from dataset_scripts.loading import check_has_rooms
 from modeling_cot3dref import GROUNDING, LOCALIZATION, SEGMENTATION, InputError, load_scenes
-from modeling_cot3dref.files import write_whole
+from modeling_cot3dref.storage.files import write_whole
 
 OPTIONS = {
     GROUNDING: {"scenes", "labels", "detections", "predictions"},

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 import plotly.graph_objects as go
 
-from modeling_cot3dref.files import write_whole
+from modeling_cot3dref.storage.files import write_whole
 
 
 def draw_data_efficiency(runs: pd.DataFrame, title: str, path: Path) -> None:

@@ -17,7 +17,7 @@ from cot3dref.training.recipe import load_recipe
 from cot3dref.training.runs import RunInputs
 from cot3dref.training.tasks import train
 from modeling_cot3dref import GroundingPipeline, InputError
-from modeling_cot3dref.files import write_whole
+from modeling_cot3dref.storage.files import write_whole
 
 NO_DISTRACTOR = "-no-distractor"
 

@@ -11,10 +11,10 @@ from safetensors.torch import load_file, save
 from transformers import AutoModel, AutoTokenizer
 
 from cot3dref.names import BUNDLE_SETTINGS, bundle_folders
-from dataset_scripts.damage import reporting_damage
 from modeling_cot3dref import FAMILIES, CoT3DRefConfig, InputError
+from modeling_cot3dref.hub.pretrained import load_cached_first
 from modeling_cot3dref.limits import MAX_OBJECTS, check_limit
-from modeling_cot3dref.pretrained import load_cached_first
+from modeling_cot3dref.storage.damage import reporting_damage
 
 # Neither file has transformers' name, so that `from_pretrained` cannot open a bundle and make up the missing tensors.
 WEIGHTS = "trained.safetensors"

@@ -7,9 +7,9 @@ import yaml
 from huggingface_hub import DatasetCard, ModelCard, RepoCard, SpaceCard
 from huggingface_hub.repocard import REGEX_YAML_BLOCK
 
-from dataset_scripts.atomic_folder import CARD
 from modeling_cot3dref import InputError
-from modeling_cot3dref.table_reading import read_text
+from modeling_cot3dref.scenes.readers.table_files import read_text
+from modeling_cot3dref.storage.atomic_folder import CARD
 
 CARD_CLASSES = {"model": ModelCard, "dataset": DatasetCard, "space": SpaceCard}
 # What a card must have a heading for, and the words that count as one.

@@ -7,7 +7,7 @@ from cot3dref.names import model_folder
 from cot3dref.release.bundles import write_bundle
 from cot3dref.release.folders import save_model
 from cot3dref.release.model_card import model_card
-from dataset_scripts.atomic_folder import CARD, atomic_folder, check_inputs_are_outside
+from modeling_cot3dref.storage.atomic_folder import CARD, atomic_folder, check_inputs_are_outside
 
 
 def export_model(name: str | Path, out: Path, overwrite: bool = False, as_bundle: bool = False) -> None:

@@ -12,9 +12,9 @@ from huggingface_hub.errors import EntryNotFoundError
 from cot3dref.names import model_folder, without_path
 from cot3dref.release.card_texts import USAGE, CardText, card_text
 from cot3dref.training.run_folder import RECORD, RESULTS
-from dataset_scripts.atomic_folder import CARD
-from dataset_scripts.card import markdown_table
-from dataset_scripts.damage import reporting_damage
+from dataset_scripts.storage.card import markdown_table
+from modeling_cot3dref.storage.atomic_folder import CARD
+from modeling_cot3dref.storage.damage import reporting_damage
 
 Rows = list[tuple[str, ...]]
 Figures = list[tuple[str, str, int, float]]  # the dataset, what the model saw, the count of rows and the value

@@ -17,11 +17,11 @@ from cot3dref.release.bundles import bundled_names
 from cot3dref.release.cards import read_card
 from cot3dref.release.folders import save_model
 from cot3dref.release.model_card import model_card
-from dataset_scripts.atomic_folder import CARD
-from dataset_scripts.card import NO_SCENES_CONFIG, SCENES_CONFIG
 from dataset_scripts.loading import dataset_file, load_manifest, open_scenes
 from dataset_scripts.splits import room_of
+from dataset_scripts.storage.card import NO_SCENES_CONFIG, SCENES_CONFIG
 from modeling_cot3dref import InputError
+from modeling_cot3dref.storage.atomic_folder import CARD
 
 INSTALLED = Path(__file__).parents[2]
 PACKAGES = ("cot3dref", "dataset_scripts", "modeling_cot3dref")

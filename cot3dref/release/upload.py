@@ -7,8 +7,8 @@ from huggingface_hub.errors import HfHubHTTPError, HFValidationError
 from huggingface_hub.utils import httpx, validate_repo_id
 
 from cot3dref.release.staging import PACKAGES
-from dataset_scripts.atomic_folder import RECEIPT
 from modeling_cot3dref import InputError
+from modeling_cot3dref.storage.atomic_folder import RECEIPT
 
 # Files of an earlier release that this one has no successor for. Others in the repository are left alone.
 OUTDATED = {

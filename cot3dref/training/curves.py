@@ -9,7 +9,7 @@ from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from dataset_scripts.full_disk import reporting_full_disk
+from modeling_cot3dref.storage.full_disk import reporting_full_disk
 
 
 class Curves(GeneralTracker):

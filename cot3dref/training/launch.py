@@ -5,8 +5,8 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from cot3dref.arguments import existing_path, folder_or_id, quiet_libraries
-from cot3dref.mistakes import ArgumentParser, run_reporting_mistakes
+from cot3dref.cli.arguments import existing_path, folder_or_id, quiet_libraries
+from cot3dref.cli.mistakes import ArgumentParser, run_reporting_mistakes
 
 
 def main(argv: Sequence[str] | None = None) -> int:

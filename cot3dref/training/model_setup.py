@@ -9,12 +9,12 @@ from pydantic import TypeAdapter, ValidationError
 from torch import nn
 from transformers import AutoModel, AutoTokenizer
 
+from cot3dref.training.grounding.settings import GroundingRecipe
 from cot3dref.training.settings import Recipe
-from cot3dref.training.settings_grounding import GroundingRecipe
 from modeling_cot3dref import CoT3DRefConfig, CoT3DRefModel, CoT3DRefProcessor, InputError, Scene
-from modeling_cot3dref.pretrained import load_cached_first
-from modeling_cot3dref.scene import normalize_label
-from modeling_cot3dref.scene_inputs import UNKNOWN_LABEL, name_pieces
+from modeling_cot3dref.grounding.inputs import UNKNOWN_LABEL, name_pieces
+from modeling_cot3dref.hub.pretrained import load_cached_first
+from modeling_cot3dref.scenes.scene import normalize_label
 
 SET_BY_TRAINING = {"format_version", "class_names", "class_token_ids", "image_feature_size"}
 COMPILED_PARTS = ("object_encoder", "backbone")

@@ -10,8 +10,8 @@ from typing import Any
 import yaml
 from pydantic import TypeAdapter, ValidationError
 
+from cot3dref.training.grounding.settings import GroundingRecipe
 from cot3dref.training.settings import Recipe
-from cot3dref.training.settings_grounding import GroundingRecipe
 from cot3dref.training.settings_raw_points import LocalizationRecipe, SegmentationRecipe
 from modeling_cot3dref.errors import InputError
 

@@ -10,10 +10,10 @@ from typing import Any
 import torch
 from filelock import FileLock, Timeout
 
-from dataset_scripts.damage import reporting_damage
-from dataset_scripts.full_disk import reporting_full_disk
 from modeling_cot3dref import InputError
-from modeling_cot3dref.files import atomic_file, draft_of, flush_to_disk, write_whole
+from modeling_cot3dref.storage.damage import reporting_damage
+from modeling_cot3dref.storage.files import atomic_file, draft_of, flush_to_disk, write_whole
+from modeling_cot3dref.storage.full_disk import reporting_full_disk
 
 RECORD, CHECKPOINT, RESULTS, LOCK = "run.json", "checkpoint.pt", "train_results.json", ".lock"
 CHECKPOINT_FORMAT = 1

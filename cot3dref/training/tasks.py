@@ -4,10 +4,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from cot3dref.training.grounding import train_grounder
-from cot3dref.training.localization import train_localizer
+from cot3dref.training.grounding.train import train_grounder
+from cot3dref.training.localization.train import train_localizer
 from cot3dref.training.runs import RunInputs, run_training
-from cot3dref.training.segmentation import train_segmenter
+from cot3dref.training.segmentation.train import train_segmenter
 from cot3dref.training.settings import Recipe
 
 TRAINERS: dict[str, Callable] = {

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from modeling_cot3dref import InputError
-from modeling_cot3dref.files import atomic_file
+from modeling_cot3dref.storage.files import atomic_file
 
 PIECES_AT_ONCE = 512
 

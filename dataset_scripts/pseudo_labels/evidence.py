@@ -6,9 +6,9 @@ import numpy as np
 
 from dataset_scripts import spatial_relations as spatial
 from dataset_scripts.pseudo_labels.function_words import COLORS, LARGE, SMALL
-from dataset_scripts.pseudo_labels.localization import Query
+from dataset_scripts.pseudo_labels.placement import Query
 from dataset_scripts.pseudo_labels.sentence_graph import TARGET, Link
-from modeling_cot3dref.box_geometry import box_distances, centre_distances, volumes
+from modeling_cot3dref.scenes.box_geometry import box_distances, centre_distances, volumes
 
 NAME_WEIGHT = 6.0
 INEXACT_NAME_PENALTY = 0.7

@@ -5,19 +5,19 @@ from collections.abc import Sequence
 import numpy as np
 
 from dataset_scripts.chain import NO_OBJECT, Anchor, Chain, Relation
-from dataset_scripts.pseudo_labels.baseline_localizers import localize_algorithm1, localize_nearest
-from dataset_scripts.pseudo_labels.joint_localizer import localize_jointly
+from dataset_scripts.pseudo_labels.baseline_placement import localize_algorithm1, localize_nearest
+from dataset_scripts.pseudo_labels.joint_placement import localize_jointly
 from dataset_scripts.pseudo_labels.llm_ordering import LlmOrderer
-from dataset_scripts.pseudo_labels.localization import Localizer, Placement, Query
 from dataset_scripts.pseudo_labels.name_matching import Embedder, NameMatcher, SceneLabels, embed_with_minilm
 from dataset_scripts.pseudo_labels.names import BROADER, LOOSE, SAME_MEANING, name_fit
 from dataset_scripts.pseudo_labels.noun_phrases import NounPhrase
 from dataset_scripts.pseudo_labels.ordering import Orderer, order_by_graph, other_orders
 from dataset_scripts.pseudo_labels.parsing import parse
+from dataset_scripts.pseudo_labels.placement import Localizer, Placement, Query
 from dataset_scripts.pseudo_labels.sentence_graph import TARGET, SentenceGraph
 from modeling_cot3dref.errors import InputError
 from modeling_cot3dref.limits import check_limit
-from modeling_cot3dref.scene import ObjectId, Scene
+from modeling_cot3dref.scenes.scene import ObjectId, Scene
 
 LOCALIZERS: dict[str, Localizer] = {
     "joint": localize_jointly,

@@ -12,7 +12,7 @@ from functools import cache
 from typing import Any, Protocol
 
 from modeling_cot3dref.errors import InputError
-from modeling_cot3dref.pretrained import load_cached_first
+from modeling_cot3dref.hub.pretrained import load_cached_first
 
 Messages = list[dict[str, str]]
 

@@ -9,8 +9,8 @@ import torch
 
 from dataset_scripts.pseudo_labels.names import LOOSE, name_fit, name_key
 from dataset_scripts.pseudo_labels.noun_phrases import NounPhrase
-from modeling_cot3dref.pretrained import load_cached_first
-from modeling_cot3dref.scene import Scene, normalize_label
+from modeling_cot3dref.hub.pretrained import load_cached_first
+from modeling_cot3dref.scenes.scene import Scene, normalize_label
 
 # Phrases -> (len(phrases), D) unit vectors.
 Embedder = Callable[[Sequence[str]], np.ndarray]

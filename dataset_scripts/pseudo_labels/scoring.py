@@ -10,7 +10,7 @@ from dataset_scripts.pseudo_labels.labeller import PseudoLabeller
 from dataset_scripts.pseudo_labels.names import meanings
 from dataset_scripts.sources.annotation import Annotation
 from modeling_cot3dref.errors import InputError
-from modeling_cot3dref.scene import Scene, normalize_label
+from modeling_cot3dref.scenes.scene import Scene, normalize_label
 
 
 def label_rows(labeller: PseudoLabeller, rows: Sequence[Annotation], scenes: Mapping[str, Scene]) -> list[Chain]:

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from modeling_cot3dref.errors import InputError
-from modeling_cot3dref.table_cells import cell_text, parse_ids
-from modeling_cot3dref.table_reading import read_table
+from modeling_cot3dref.scenes.readers.table_files import read_table
+from modeling_cot3dref.scenes.readers.table_values import cell_text, parse_ids
 
 BASIC_COLUMNS = ("scan_id", "target_id", "utterance")
 FLAGS = dict.fromkeys(("true", "yes", "1", "1.0"), True) | dict.fromkeys(("false", "no", "0", "0.0"), False)

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from dataset_scripts.manifest import SPLITS
 from dataset_scripts.sources.annotation import Annotation
 from dataset_scripts.sources.annotation_table import read_rows
+from dataset_scripts.storage.manifest import SPLITS
 
 ALIASES = {
     **dict.fromkeys(("scan", "scene", "scene_id"), "scan_id"),

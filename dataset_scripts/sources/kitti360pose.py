@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dataset_scripts.hints import COMPASS, ON_TOP, STUFF, THINGS, Hint
-from dataset_scripts.manifest import SPLITS
 from dataset_scripts.sources.kitti360pose_pickles import Cell, Pose, read_records
+from dataset_scripts.storage.manifest import SPLITS
 from modeling_cot3dref.errors import InputError
-from modeling_cot3dref.map_cells import MapCell
-from modeling_cot3dref.scene_cloud import Cloud, scene_from_cloud
+from modeling_cot3dref.localization.map_cutting import MapCell
+from modeling_cot3dref.scenes.readers.cloud import Cloud, scene_from_cloud
 
 DRIVES = {"train": (0, 2, 4, 6, 7), "validation": (10,), "test": (3, 5, 9)}
 DRIVE_SPLITS = {f"2013_05_28_drive_{drive:04}_sync": split for split, drives in DRIVES.items() for drive in drives}

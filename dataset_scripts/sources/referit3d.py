@@ -6,7 +6,7 @@ from pathlib import Path
 from dataset_scripts.sources.annotation import Annotation, GivenAnchor
 from dataset_scripts.sources.annotation_table import TableRow, read_rows
 from dataset_scripts.sources.name_spans import find_names
-from modeling_cot3dref.scene import normalize_label
+from modeling_cot3dref.scenes.scene import normalize_label
 
 MAX_TOKENS = 24
 VIEW_WORDS = {"front", "behind", "back", "right", "left", "facing", "leftmost", "rightmost", "looking", "across"}

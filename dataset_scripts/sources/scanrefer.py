@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from dataset_scripts.chain import NO_SPAN, Span
-from dataset_scripts.damage import reporting_damage
 from dataset_scripts.sources.annotation import Annotation, GivenAnchor
 from modeling_cot3dref.errors import InputError
 from modeling_cot3dref.limits import MAX_TABLE_BYTES, check_limit
-from modeling_cot3dref.scene import normalize_label
-from modeling_cot3dref.table_cells import check_characters
-from modeling_cot3dref.table_reading import read_table
+from modeling_cot3dref.scenes.readers.table_files import read_table
+from modeling_cot3dref.scenes.readers.table_values import check_characters
+from modeling_cot3dref.scenes.scene import normalize_label
+from modeling_cot3dref.storage.damage import reporting_damage
 
 # ScanRefer's 18 classes are these NYU40 classes and one for all the others.
 BENCHMARK_CLASSES = {

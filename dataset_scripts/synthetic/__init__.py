@@ -1,10 +1,10 @@
 """Generated rooms, and generated sentences with exact chains over any room."""
 
-from .closest_pairs import ClosestPairCase, closest_pair_cases
-from .room_scans import scan_room
-from .rooms import ROOM_KINDS, example_room, generate_room
-from .sentences import GeneratedSentence, generate_sentences
-from .showcase import showcase
+from dataset_scripts.synthetic.closest_pairs import ClosestPairCase, closest_pair_cases
+from dataset_scripts.synthetic.rooms.generation import ROOM_KINDS, example_room, generate_room
+from dataset_scripts.synthetic.rooms.scans import scan_room
+from dataset_scripts.synthetic.sentences import GeneratedSentence, generate_sentences
+from dataset_scripts.synthetic.showcase import showcase
 
 __all__ = [
     "ROOM_KINDS",

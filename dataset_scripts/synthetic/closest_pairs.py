@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from modeling_cot3dref.scene import ObjectId, Scene
-
-from ..chain import Anchor, Chain, Relation
-from .nouns import NAMELESS, STRUCTURE
-from .room_facts import RoomFacts
+from dataset_scripts.chain import Anchor, Chain, Relation
+from dataset_scripts.synthetic.language.nouns import NAMELESS, STRUCTURE
+from dataset_scripts.synthetic.room_facts import RoomFacts
+from modeling_cot3dref.scenes.scene import ObjectId, Scene
 
 LEAD = 0.2
 FEWEST, MOST = 2, 6

@@ -4,46 +4,46 @@ import random
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 
-from .. import spatial_relations as spatial
-from . import clues_anchored, clues_own, clues_viewed
-from .clues import Clue
-from .color_names import COLOR_NAMES
-from .nouns import NAMELESS, STRUCTURE, nouns_for
-from .room_facts import MOST_RIVALS, Group, Reference, RoomFacts
+from dataset_scripts import spatial_relations as spatial
+from dataset_scripts.synthetic.clues import anchored, own, viewed
+from dataset_scripts.synthetic.clues.clue import Clue
+from dataset_scripts.synthetic.language.color_names import COLOR_NAMES
+from dataset_scripts.synthetic.language.nouns import NAMELESS, STRUCTURE, nouns_for
+from dataset_scripts.synthetic.room_facts import MOST_RIVALS, Group, Reference, RoomFacts
 
 Finder = Callable[[RoomFacts, Group], Iterator[Clue]]
 
 # How often each finder is tried: for the target, for an anchor, and for a remark that is true but not needed.
 # Those that seldom apply are tried more, so that the outcome is about as mixed as people's sentences are.
 FINDERS: dict[Finder, tuple[float, float, float]] = {
-    clues_anchored.closest: (10, 5, 0),
-    clues_anchored.farthest: (2.5, 1.2, 0),
-    clues_anchored.in_order_of_distance: (1.5, 0, 0),
-    clues_anchored.beside: (10, 5, 5),
-    clues_anchored.stacked: (20, 14, 8),
-    clues_anchored.negated: (3.5, 0.5, 0),
-    clues_anchored.counted: (7, 5, 1),
-    clues_anchored.between: (4, 1, 2),
-    clues_anchored.by_wall: (3, 0.5, 0.7),
-    clues_viewed.facing_them: (22, 4, 0),
-    clues_viewed.facing_anchor: (11, 0, 0),
-    clues_viewed.around_anchor: (7, 1.5, 2.5),
-    clues_own.size: (10, 6, 0),
-    clues_own.height: (16, 2, 0),
-    clues_own.color: (20, 10, 6),
-    clues_own.place: (10, 4, 2),
-    clues_own.company: (20, 2, 0),
+    anchored.closest: (10, 5, 0),
+    anchored.farthest: (2.5, 1.2, 0),
+    anchored.in_order_of_distance: (1.5, 0, 0),
+    anchored.beside: (10, 5, 5),
+    anchored.stacked: (20, 14, 8),
+    anchored.negated: (3.5, 0.5, 0),
+    anchored.counted: (7, 5, 1),
+    anchored.between: (4, 1, 2),
+    anchored.by_wall: (3, 0.5, 0.7),
+    viewed.facing_them: (22, 4, 0),
+    viewed.facing_anchor: (11, 0, 0),
+    viewed.around_anchor: (7, 1.5, 2.5),
+    own.size: (10, 6, 0),
+    own.height: (16, 2, 0),
+    own.color: (20, 10, 6),
+    own.place: (10, 4, 2),
+    own.company: (20, 2, 0),
 }
 FOR_TARGET, FOR_ANCHOR, FOR_REMARK = (
     (list(FINDERS), [sum(weights[: end + 1]) for end in range(len(weights))])
     for weights in zip(*FINDERS.values(), strict=True)
 )
 RELATING_FINDERS = (
-    clues_anchored.stacked,
-    clues_anchored.beside,
-    clues_viewed.around_anchor,
-    clues_anchored.closest,
-    clues_anchored.farthest,
+    anchored.stacked,
+    anchored.beside,
+    viewed.around_anchor,
+    anchored.closest,
+    anchored.farthest,
 )
 # Clues that count or compare the rivals: a further clue about the same object would change what they count.
 COUNTING = ("nth_", "middle", "at_end", "alone", "grouped")

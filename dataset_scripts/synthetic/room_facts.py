@@ -6,12 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modeling_cot3dref.box_geometry import axis_overlaps, box_distances, pairwise
-from modeling_cot3dref.scene import Scene, normalize_label
-
-from .. import spatial_relations as spatial
-from .color_names import color_scores
-from .nouns import LANDMARKS, NAMELESS, NEVER_CARRIED, STRUCTURE, answers_to, nouns_for, plural
+from dataset_scripts import spatial_relations as spatial
+from dataset_scripts.synthetic.language.color_names import color_scores
+from dataset_scripts.synthetic.language.nouns import (
+    LANDMARKS,
+    NAMELESS,
+    NEVER_CARRIED,
+    STRUCTURE,
+    answers_to,
+    nouns_for,
+    plural,
+)
+from modeling_cot3dref.scenes.box_geometry import axis_overlaps, box_distances, pairwise
+from modeling_cot3dref.scenes.scene import Scene, normalize_label
 
 Group = tuple[int, ...]
 """Positions of objects in the scene, in rising order."""

@@ -5,14 +5,13 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import accumulate, permutations
 
-from modeling_cot3dref.scene import ObjectId, Scene
-
-from ..chain import Anchor, Chain, Relation
-from .clues import Clue
-from .descriptions import RELATION_OF, Describer, Mention
-from .nouns import NAMELESS, STRUCTURE
-from .room_facts import MOST_RIVALS, RoomFacts
-from .wording import Sentence
+from dataset_scripts.chain import Anchor, Chain, Relation
+from dataset_scripts.synthetic.clues.clue import Clue
+from dataset_scripts.synthetic.descriptions import RELATION_OF, Describer, Mention
+from dataset_scripts.synthetic.language.nouns import NAMELESS, STRUCTURE
+from dataset_scripts.synthetic.language.wording import Sentence
+from dataset_scripts.synthetic.room_facts import MOST_RIVALS, RoomFacts
+from modeling_cot3dref.scenes.scene import ObjectId, Scene
 
 # A room is given up after this many attempts in a row that bring no new sentence.
 PATIENCE = 200

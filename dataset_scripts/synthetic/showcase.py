@@ -1,9 +1,8 @@
 """Rooms and sentences to try a model on."""
 
-from modeling_cot3dref.scene import Scene
-from modeling_cot3dref.scene_example import EXAMPLE_ANSWERS
-
-from .rooms import example_room, generate_room
+from dataset_scripts.synthetic.rooms.generation import example_room, generate_room
+from modeling_cot3dref.scenes.example import EXAMPLE_ANSWERS
+from modeling_cot3dref.scenes.scene import Scene
 
 _SEED = 1
 _ANSWERS = {

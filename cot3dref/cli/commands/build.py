@@ -1,0 +1,210 @@
+"""Build a Hugging Face dataset of rooms with chains of anchors, or of cities with described positions."""
+
+import argparse
+import os
+import sys
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cot3dref.cli.arguments import add_frame_arguments, existing_path, positive_int, whole_number
+from cot3dref.cli.llm_options import add_llm_arguments, llm_orderer
+from cot3dref.names import without_path
+
+if TYPE_CHECKING:
+    from dataset_scripts.row_making import RowMaker
+    from dataset_scripts.storage.manifest import Manifest
+    from modeling_cot3dref.scenes.scene import Scene
+
+ANNOTATED_SOURCES = {
+    "nr3d": "from Nr3D's CSV files",
+    "sr3d": "from the CSV files of Sr3D or Sr3D+",
+    "scanrefer": "from the JSON files of ScanRefer or ScanEnts3D, or a zip of them",
+    "custom": "from your own table of scan_id, target_id, utterance",
+}
+LABEL_TABLE = "scannetv2-labels.combined.tsv"
+MOST_DEFAULT_WORKERS = 8  # Each one may hold a text encoder.
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    sources = parser.add_subparsers(required=True, dest="source", metavar="SOURCE")
+    for name, summary in ANNOTATED_SOURCES.items():
+        _add_annotated_arguments(sources.add_parser(name, help=summary), name)
+    _add_rooms_arguments(sources.add_parser("rooms", help="generate sentences, over generated rooms or your own"))
+    _add_city_arguments(sources.add_parser("city", help="generate cities with described positions, for localization"))
+    _add_kitti360pose_arguments(sources.add_parser("kitti360pose", help="from KITTI360Pose's cells and poses"))
+
+
+def run(args: argparse.Namespace) -> None:
+    from modeling_cot3dref.storage.atomic_folder import check_inputs_are_outside, check_replaceable
+
+    given = vars(args).get
+    inputs = (*given("annotations", ()), *(given("scenes") or ()), *map(given, ("splits", "classes", "root")))
+    check_inputs_are_outside(args.out, inputs)
+    check_replaceable(args.out, "dataset", args.overwrite)
+    manifest = args.build(args)
+    print(f"{args.out}: {manifest.scene_count:,} scans")
+    for what, count in manifest.counts().items():
+        print(f"{count:>10,}  {what}")
+
+
+def _add_shared_arguments(parser: argparse.ArgumentParser, needs_scenes: bool, needs_splits: bool) -> None:
+    add = parser.add_argument
+    add(
+        "--scenes",
+        nargs="+",
+        type=existing_path,
+        required=needs_scenes,
+        help="object tables, scans or folders of scans",
+    )
+    add("--splits", type=existing_path, required=needs_splits, help="folder with [scannetv2_]train.txt and val.txt")
+    add_frame_arguments(parser)
+    add("--skip-missing-scans", action="store_true", help="leave out scans that --scenes or --splits lacks")
+    _add_output_arguments(parser)
+    _add_work_arguments(parser)
+
+
+def _add_output_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", type=Path, required=True, help="folder to write")
+    parser.add_argument("--overwrite", action="store_true", help="replace --out even if it holds other files")
+
+
+def _add_work_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    workers = min(os.cpu_count() or 1, MOST_DEFAULT_WORKERS)
+    add("--workers", type=positive_int, default=workers, help="processes (default: %(default)s)")
+    add("--seed", type=whole_number, default=0, help="of everything that is drawn at random (default: 0)")
+
+
+def _add_annotated_arguments(parser: argparse.ArgumentParser, name: str) -> None:
+    add = parser.add_argument
+    add("--annotations", nargs="+", type=existing_path, required=True, metavar="FILE")
+    _add_shared_arguments(parser, needs_scenes=True, needs_splits=name != "custom")
+    add(
+        "--anchors",
+        choices=["pseudo", "given", "none"],
+        default="given" if name == "sr3d" else "pseudo",
+        help="the pseudo-labeller's, the source's own, or none (default: %(default)s)",
+    )
+    localizers = ["joint", "algorithm1", "nearest"]
+    add("--localizer", choices=localizers, default="joint", help="algorithm1 is the paper's (default: joint)")
+    add_llm_arguments(parser)
+    add("--augment", nargs="+", choices=["paraphrase", "swap"], default=[], help="add train rows made from the others")
+    add("--paraphrase-model", metavar="MODEL", help="a sequence-to-sequence model's folder or Hub id")
+    if name == "scanrefer":
+        add("--classes", type=existing_path, help=f"{LABEL_TABLE}, for is_unique (default: in or beside --splits)")
+    parser.set_defaults(build=_build_annotated)
+
+
+def _add_rooms_arguments(parser: argparse.ArgumentParser) -> None:
+    _add_shared_arguments(parser, needs_scenes=False, needs_splits=False)
+    add = parser.add_argument
+    add("--sentences-per-room", type=positive_int, default=40, metavar="N", help="at most (default: 40)")
+    add("--rooms", type=positive_int, metavar="N", help="how many to generate without --scenes (default: 200)")
+    points = parser.add_mutually_exclusive_group().add_argument
+    points("--points-per-object", type=whole_number, metavar="N", help="in generated rooms (default: 256)")
+    points("--scanned", action="store_true", help="give generated rooms a scanner's points, to train a segmenter")
+    parser.set_defaults(build=_build_rooms)
+
+
+def _add_city_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--cities", type=positive_int, metavar="N", help="besides two held out (default: 10)")
+    add("--side", type=positive_int, metavar="METRES", help="of each city (default: 280)")
+    add("--poses-per-cell", type=positive_int, metavar="N", help="in the train cities (default: 4)")
+    _add_output_arguments(parser)
+    _add_work_arguments(parser)
+    parser.set_defaults(build=_build_cities)
+
+
+def _add_kitti360pose_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--root", type=existing_path, required=True, metavar="DIR", help="holds cells/ and poses/")
+    _add_output_arguments(parser)
+    parser.set_defaults(build=_build_kitti360pose)
+
+
+def _build_annotated(args: argparse.Namespace) -> "Manifest":
+    from dataset_scripts.annotated_datasets import build_annotated
+
+    maker = _row_maker(args)
+    return build_annotated(
+        args.source,
+        args.annotations,
+        _scenes(args),
+        args.out,
+        maker,
+        splits=args.splits,
+        classes=_label_table(args) if args.source == "scanrefer" else None,
+        skip_missing_scans=args.skip_missing_scans,
+        overwrite=args.overwrite,
+        workers=1 if args.llm and not args.llm_url else args.workers,  # Each worker would load its own copy.
+    )
+
+
+def _row_maker(args: argparse.Namespace) -> "RowMaker":
+    from dataset_scripts.augment_paraphrase import DEFAULT_MODEL, Seq2SeqRewriter, paraphrase_rows
+    from dataset_scripts.augment_swap import swap_targets_and_anchors
+    from dataset_scripts.pseudo_labels import PseudoLabeller
+    from dataset_scripts.pseudo_labels.ordering import order_by_graph
+    from dataset_scripts.row_making import Augmenter, RowMaker
+    from modeling_cot3dref.errors import InputError
+
+    settings = {"localizer": args.localizer} if args.anchors == "pseudo" else {}
+    if llm := llm_orderer(args):
+        if args.anchors != "pseudo":
+            raise InputError("--llm orders the pseudo-labeller's anchors, so it needs --anchors pseudo")
+        settings |= {"llm": without_path(args.llm)}
+    augmenters: list[Augmenter] = []
+    if "swap" in args.augment:
+        augmenters.append(partial(swap_targets_and_anchors, seed=args.seed))
+        settings |= {"seed": args.seed}
+    if "paraphrase" in args.augment:
+        rewriter = Seq2SeqRewriter(args.paraphrase_model or DEFAULT_MODEL, seed=args.seed)
+        augmenters.append(partial(paraphrase_rows, rewriter=rewriter))
+        settings |= {"seed": args.seed, "paraphrase_model": without_path(rewriter.model)}
+    return RowMaker(args.anchors, PseudoLabeller(args.localizer, llm or order_by_graph), augmenters, settings)
+
+
+def _label_table(args: argparse.Namespace) -> Path | None:
+    nearby = [folder / LABEL_TABLE for folder in (args.splits, args.splits.resolve().parent)]
+    table = args.classes or next(filter(Path.is_file, nearby), None)
+    if not table:
+        print(f"is_unique stays empty: pass --classes {LABEL_TABLE} to fill it", file=sys.stderr)
+    return table
+
+
+def _build_rooms(args: argparse.Namespace) -> "Manifest":
+    from dataset_scripts.generated_datasets import build_generated_rooms, build_over_scenes
+    from modeling_cot3dref.errors import InputError
+
+    shared = {"seed": args.seed, "overwrite": args.overwrite, "workers": args.workers}
+    if not args.scenes:
+        if args.splits:
+            raise InputError("--splits divides the rooms of --scenes; pass both or neither")
+        points = 256 if args.points_per_object is None else args.points_per_object
+        shared |= {"scanned": args.scanned}
+        return build_generated_rooms(args.out, args.rooms or 200, args.sentences_per_room, points, **shared)
+    if args.rooms or args.scanned or args.points_per_object is not None:
+        raise InputError("--rooms, --scanned and --points-per-object describe generated rooms, not --scenes")
+    shared |= {"splits": args.splits, "skip_missing_scans": args.skip_missing_scans}
+    return build_over_scenes(args.out, _scenes(args), args.sentences_per_room, **shared)
+
+
+def _build_cities(args: argparse.Namespace) -> "Manifest":
+    from dataset_scripts.cities.building import build_generated_cities
+
+    sizes = {name: size for name in ("cities", "side", "poses_per_cell") if (size := getattr(args, name))}
+    return build_generated_cities(args.out, **sizes, seed=args.seed, overwrite=args.overwrite, workers=args.workers)
+
+
+def _build_kitti360pose(args: argparse.Namespace) -> "Manifest":
+    from dataset_scripts.cities.building import build_kitti360pose
+
+    return build_kitti360pose(args.root, args.out, args.overwrite)
+
+
+def _scenes(args: argparse.Namespace) -> "Mapping[str, Scene]":
+    from modeling_cot3dref.scene_loading import load_scenes
+
+    return load_scenes(args.scenes, up=args.up, units=args.units)

@@ -1,0 +1,38 @@
+"""A user's mistake as one line on standard error, and exit status 2."""
+
+import argparse
+import sys
+from collections.abc import Callable
+from typing import NoReturn
+
+USER_MISTAKE = 2
+
+
+class ArgumentParser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(USER_MISTAKE, f"{self.prog}: {message}\n")
+
+
+def run_reporting_mistakes(command: Callable[[], object]) -> int:
+    """Run a command and return its exit status."""
+    # These import PyTorch, so not at the top.
+    from modeling_cot3dref.errors import InputError
+    from modeling_cot3dref.storage.full_disk import reporting_full_disk
+
+    try:
+        with reporting_full_disk():
+            command()
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        return 141
+    except OSError as error:
+        return _report(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error))
+    except InputError as error:
+        return _report(str(error))
+    return 0
+
+
+def _report(message: str) -> int:
+    print(f"cot3dref: {' '.join(message.split())}", file=sys.stderr)
+    return USER_MISTAKE

@@ -1,0 +1,1 @@
+"""A dataset's files: Parquet tables, the manifest and the card."""

@@ -1,0 +1,1 @@
+"""True statements that tell an object from its rivals."""

@@ -1,0 +1,47 @@
+"""Colour words for an object's mean colour. Scans are dim and yellowish, and the limits allow for that."""
+
+import colorsys
+
+import numpy as np
+
+from dataset_scripts.spatial_relations import ramp
+
+Band = tuple[float, float, float, float]
+"""The score rises from the first number to the second, and falls from the third to the fourth."""
+
+_ANY_HUE: Band = (-400, -399, 399, 400)
+
+
+def _from(zero_at: float, one_at: float) -> Band:
+    return (zero_at, one_at, 2, 3)
+
+
+def _up_to(one_at: float, zero_at: float) -> Band:
+    return (-2, -1, one_at, zero_at)
+
+
+# Hue in degrees from -45 to 315, saturation, value.
+_BANDS: dict[str, tuple[Band, Band, Band]] = {
+    "black": (_ANY_HUE, _up_to(0.3, 0.6), _up_to(0.21, 0.38)),
+    "white": (_ANY_HUE, _up_to(0.2, 0.42), _from(0.44, 0.66)),
+    "gray": (_ANY_HUE, _up_to(0.12, 0.3), (0.16, 0.3, 0.52, 0.72)),
+    "brown": ((4, 17, 37, 55), _from(0.16, 0.38), (0.1, 0.22, 0.55, 0.8)),
+    "beige": ((15, 28, 46, 65), (0.1, 0.25, 0.42, 0.62), _from(0.36, 0.56)),
+    "red": ((-40, -14, 11, 25), _from(0.22, 0.45), _from(0.1, 0.25)),
+    "orange": ((6, 17, 32, 45), _from(0.45, 0.68), _from(0.4, 0.6)),
+    "yellow": ((30, 43, 62, 80), _from(0.28, 0.5), _from(0.35, 0.55)),
+    "green": ((45, 72, 165, 195), _from(0.06, 0.22), _from(0.08, 0.2)),
+    "blue": ((165, 195, 250, 280), _from(0.06, 0.24), _from(0.08, 0.2)),
+    "purple": ((240, 270, 315, 316), _from(0.06, 0.22), _from(0.1, 0.25)),
+    "pink": ((-47, -46, -3, 18), (0.08, 0.2, 0.5, 0.7), _from(0.35, 0.55)),
+}
+COLOR_NAMES = tuple(_BANDS)
+_LIMITS = np.array(list(_BANDS.values())).transpose(2, 0, 1)
+
+
+def color_scores(colors: np.ndarray) -> np.ndarray:
+    """(N, 3) in 0-255 -> (N, len(COLOR_NAMES)) scores in [0, 1]; 0.5, which is doubt, where the colour is unknown."""
+    hsv = np.array([colorsys.rgb_to_hsv(*rgb) for rgb in (np.nan_to_num(colors) / 255).tolist()]).reshape(-1, 1, 3)
+    hsv[..., 0] = (hsv[..., 0] * 360 + 45) % 360 - 45
+    scores = np.minimum(ramp(hsv, _LIMITS[0], _LIMITS[1]), ramp(hsv, _LIMITS[3], _LIMITS[2])).min(-1)
+    return np.where(np.isnan(colors).any(-1, keepdims=True), 0.5, scores)

@@ -1,0 +1,1 @@
+"""The grounder: its inputs, encoders, backbones, chain head and results."""

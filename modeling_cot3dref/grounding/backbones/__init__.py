@@ -1,0 +1,1 @@
+"""Backbones, which fuse objects with words."""

@@ -1,0 +1,1 @@
+"""Chain heads, which go from fused objects to anchors and a target."""

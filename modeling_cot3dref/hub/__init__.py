@@ -1,0 +1,1 @@
+"""What makes our models transformers models: base classes, and the code that is saved with them."""

@@ -1,0 +1,1 @@
+"""The localizer, which finds a described position in a city."""

@@ -1,0 +1,1 @@
+"""Layers that several models use. They know no model's configuration."""

@@ -1,0 +1,1 @@
+"""`Scene`, box geometry, and reading users' files."""

@@ -1,0 +1,1 @@
+"""The segmenter, which cuts a raw point cloud into instances."""
