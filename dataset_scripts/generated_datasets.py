@@ -94,7 +94,7 @@ class _SentenceWriter:
                 dataset="generated",
                 scan_id=scan_id,
                 utterance=sentence.text,
-                target_id=sentence.target_id,
+                target_ids=(sentence.target_id,),
                 target_label=scene.labels[scene.index_of(sentence.target_id)],
                 chain=sentence.chain,
                 chain_source="generated",

@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from huggingface_hub import hf_hub_download
 from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError, HFValidationError
 
+from dataset_scripts.rows import upgrade_rows
 from dataset_scripts.storage.manifest import MANIFEST_FILE, Manifest
 from dataset_scripts.storage.scenes import DAMAGED, StoredScenes
 from modeling_cot3dref.errors import InputError
@@ -55,7 +56,7 @@ def load_rows(dataset: str | Path, split: str) -> datasets.Dataset:
     row_files = load_manifest(dataset).row_files
     if split not in row_files:
         raise InputError(f"{dataset}: has no {split} split, only {', '.join(row_files)}")
-    table = read_parquet(dataset, row_files[split])
+    table = upgrade_rows(read_parquet(dataset, row_files[split]))
     return datasets.Dataset(table, split=datasets.NamedSplit(split), fingerprint=Path(row_files[split]).stem)
 
 

@@ -61,7 +61,7 @@ class RowMaker:
             dataset=dataset,
             scan_id=annotation.scan_id,
             utterance=annotation.utterance,
-            target_id=scene.object_ids[position],
+            target_ids=(scene.object_ids[position],),
             target_label=scene.labels[position],
             chain=chain,
             chain_source=self.anchors,

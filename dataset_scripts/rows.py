@@ -1,12 +1,14 @@
 """The columns of the default config, one row for each sentence."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import pyarrow as pa
 
-from dataset_scripts.chain import Chain
+from dataset_scripts.chain import NO_OBJECT, Chain, Span
 from modeling_cot3dref.scenes.scene import ObjectId
+
+ID_COLUMNS = ("target_id", "target_ids", "anchor_ids", "anchor_candidates")
 
 
 @dataclass(frozen=True)
@@ -15,7 +17,7 @@ class Row:
     dataset: str
     scan_id: str
     utterance: str
-    target_id: ObjectId
+    target_ids: tuple[ObjectId, ...]
     target_label: str
     chain: Chain
     chain_source: str
@@ -25,9 +27,17 @@ class Row:
     correct_guess: bool | None = None
     reference_type: str | None = None
     augmentation: str | None = None
+    absence: Literal["kind", "relation"] | None = None
+    unmatched_spans: tuple[Span, ...] = ()
+    viewpoint: tuple[float, float, float] | None = None
+
+    @property
+    def target_id(self) -> ObjectId:
+        return self.target_ids[0] if self.target_ids else NO_OBJECT
 
     def to_columns(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "chain"} | self.chain.to_columns()
+        own = {name: value for name, value in vars(self).items() if name != "chain"}
+        return own | {"target_id": self.target_id, "target_ids": list(self.target_ids)} | self.chain.to_columns()
 
 
 def describe_columns(integer_ids: bool = True) -> list[tuple[str, pa.DataType, str]]:
@@ -40,7 +50,8 @@ def describe_columns(integer_ids: bool = True) -> list[tuple[str, pa.DataType, s
         ("dataset", text, "nr3d, sr3d, scanrefer, custom or generated"),
         ("scan_id", text, "The room"),
         ("utterance", text, "The sentence, as written"),
-        ("target_id", object_id, "The object meant"),
+        ("target_id", object_id, "The object meant; the first, if there are several; -1 if there is none"),
+        ("target_ids", pa.list_(object_id), "Every object that fits"),
         ("target_label", text, "Its label in the scene"),
         ("path", pa.list_(text), "Names of the steps: the anchors in order, then the target"),
         ("target_span", span, "Start and end, in characters, of the target's noun; -1 if unknown"),
@@ -57,6 +68,9 @@ def describe_columns(integer_ids: bool = True) -> list[tuple[str, pa.DataType, s
         ("correct_guess", flag, "Nr3D, Sr3D: the listener found the target"),
         ("reference_type", text, "Sr3D, generated: the kind of relation"),
         ("augmentation", text, "paraphrase or swap, on train rows made from another row"),
+        ("absence", text, "Why nothing fits, if known: nothing is of the `kind`, or none stands in the `relation`"),
+        ("unmatched_spans", pa.list_(span), "Words that nothing in the scene fits, such as a missing anchor's noun"),
+        ("viewpoint", pa.list_(pa.float64()), "The speaker's x, y and heading, if the sentence comes with them"),
     ]
 
 
@@ -64,8 +78,23 @@ def rows_to_table(rows: list[Row], integer_ids: bool) -> pa.Table:
     records = [row.to_columns() for row in rows]
     if not integer_ids:
         for record in records:
-            record |= {name: _as_text(record[name]) for name in ("target_id", "anchor_ids", "anchor_candidates")}
+            record |= {name: _as_text(record[name]) for name in ID_COLUMNS}
     return pa.Table.from_pylist(records, pa.schema([column[:2] for column in describe_columns(integer_ids)]))
+
+
+def upgrade_rows(table: pa.Table) -> pa.Table:
+    """Rows of format 1 have one target each, and none of the later columns."""
+    if "target_id" not in table.column_names or "target_ids" in table.column_names:
+        return table
+    targets = table["target_id"].combine_chunks()
+    types = {name: kind for name, kind, _ in describe_columns()}
+    added = {
+        "target_ids": pa.ListArray.from_arrays(range(len(table) + 1), targets),
+        "absence": pa.nulls(len(table), types["absence"]),
+        "unmatched_spans": pa.array([[]] * len(table), types["unmatched_spans"]),
+        "viewpoint": pa.nulls(len(table), types["viewpoint"]),
+    }
+    return pa.table({name: table[name] for name in table.column_names} | added)
 
 
 def _as_text(ids: Any) -> Any:

@@ -12,7 +12,7 @@ from dataset_scripts.storage.card_sources import CHAIN_METHODS, SOURCES, SourceT
 from dataset_scripts.storage.manifest import Manifest
 from modeling_cot3dref.storage.atomic_folder import CARD
 
-QUALITY_FILE = Path(__file__).parent / "pseudo_labels" / "quality.json"
+QUALITY_FILE = Path(__file__).parents[1] / "pseudo_labels" / "quality.json"
 QUALITY_REFERENCES = {"scanrefer": "ScanEnts3D's anchors, ScanRefer val", "sr3d": "Sr3D's exact anchors, test"}
 
 SCENES_CONFIG = """\

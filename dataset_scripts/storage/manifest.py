@@ -10,7 +10,7 @@ from modeling_cot3dref.errors import InputError
 from modeling_cot3dref.storage.damage import reporting_damage
 
 MANIFEST_FILE = "cot3dref_dataset.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SPLITS = ("train", "validation", "test")
 
 

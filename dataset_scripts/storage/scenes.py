@@ -31,6 +31,7 @@ LAYOUT_COLUMNS = {
     "colors": pa.list_(_numbers),
     "yaws": _numbers,
     "scores": _numbers,
+    "rooms": _names,
 }
 POINT_DTYPES = {"points_xyz": "<f4", "points_rgb": "u1", "point_objects": "<i4"}
 SCENE_SCHEMA = pa.schema(LAYOUT_COLUMNS | dict.fromkeys(POINT_DTYPES, pa.binary()))
@@ -44,6 +45,7 @@ def scene_to_record(scan_id: str, scene: Scene) -> dict[str, Any]:
         "integer_ids": not any(isinstance(object_id, str) for object_id in scene.object_ids),
         "labels": scene.labels,
         "predicted_labels": scene.predicted_labels,
+        "rooms": scene.rooms,
     }
     record |= {name: array.tolist() for name in _ARRAYS if (array := getattr(scene, name)) is not None}
     if scene.points is not None and scene.point_objects is not None:
@@ -63,6 +65,7 @@ def _scene_from_record(record: dict[str, Any]) -> Scene:
         object_ids=tuple(map(int if record["integer_ids"] else str, record["object_ids"])),
         labels=tuple(record["labels"]),
         predicted_labels=record["predicted_labels"] and tuple(record["predicted_labels"]),
+        rooms=tuple(record["rooms"]) if record.get("rooms") else None,  # Format 1 has no such column.
         **arrays,
     )
 

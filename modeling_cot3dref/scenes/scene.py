@@ -11,6 +11,8 @@ import numpy as np
 from ..errors import InputError
 
 ObjectId = int | str
+HASH = re.compile(r"(?=.*\d)[0-9a-f-]{8,}")
+NUMBERED_WORD = re.compile(r"([^\W\d][^\d]*[^\W\d])-?\d+[a-z]?")
 
 
 @lru_cache(maxsize=20_000)
@@ -20,9 +22,25 @@ def normalize_label(label: str) -> str:
     return " ".join(spaced.replace("_", " ").lower().split())
 
 
+@lru_cache(maxsize=20_000)
+def class_name(label: str) -> str:
+    """A label without what numbers the instance: `bed_1`, `Bed.001`, `bed (2)`, `BedA` and `Bed_a1b2c3d4` are `bed`."""
+    spaced = re.sub(r"(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[a-z]{3})(?=[A-Z]$)", " ", label.partition("|")[0] or label)
+    words: list[str] = []
+    for word in filter(None, re.split(r"[\s.#:()\[\]]+", normalize_label(spaced))):
+        numbered = None if HASH.fullmatch(word) else NUMBERED_WORD.fullmatch(word)
+        if numbered and (len(numbered[1]) > 2 or not words):
+            words.append(numbered[1])
+        elif not re.search(r"\d", word) or word == "3d":
+            words.append(word.strip("-"))
+    while len(words) > 1 and re.fullmatch(r"[a-z]?|clone", words[-1]):
+        words.pop()
+    return " ".join(words).strip() or normalize_label(label)
+
+
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """N objects, in metres with z up. Treat the arrays as read-only: results are cached per scene.
+    """N objects, in metres with z up. The arrays are read-only, since work is cached for each scene.
 
     Attributes:
         object_ids: The user's own ids, all different.
@@ -31,10 +49,11 @@ class Scene:
         scan_id: The room's name.
         colors: (N, 3) mean colour in 0-255, NaN where unknown.
         yaws: (N,) radians, anticlockwise about z.
-        scores: (N,) a detector's confidence.
+        scores: (N,) a detector's or classifier's confidence. Labels that have one count as guesses.
         predicted_labels: A classifier's guess at each label.
         points: (P, 6) float32 xyz, and rgb in 0-255.
         point_objects: (P,) the position in `object_ids` of each point's object, or -1.
+        rooms: The name of each object's room, as the user wrote it; empty where unknown.
     """
 
     object_ids: tuple[ObjectId, ...]
@@ -47,6 +66,15 @@ class Scene:
     predicted_labels: tuple[str, ...] | None = None
     points: np.ndarray | None = None
     point_objects: np.ndarray | None = None
+    rooms: tuple[str, ...] | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("boxes", "colors", "yaws", "scores", "points", "point_objects"):
+            if (given := getattr(self, name)) is not None:
+                # A cloud may take gigabytes, so it alone is not copied.
+                frozen = np.asarray(given).view() if name.startswith("point") else np.array(given)
+                frozen.flags.writeable = False
+                object.__setattr__(self, name, frozen)
 
     def __len__(self) -> int:
         return len(self.object_ids)
@@ -98,6 +126,7 @@ class Scene:
             yaws=None if self.yaws is None else self.yaws[kept],
             scores=None if self.scores is None else self.scores[kept],
             predicted_labels=self.predicted_labels and tuple(self.predicted_labels[i] for i in kept),
+            rooms=self.rooms and tuple(self.rooms[i] for i in kept),
             point_objects=None if self.point_objects is None else renumbered[self.point_objects],
         )
 

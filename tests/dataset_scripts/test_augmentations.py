@@ -98,7 +98,7 @@ def make_row(text, target_id, target, anchor_id, anchor, relation, candidates=No
     spans = [re.search(name, text).span() for name in (target, anchor)]
     step = Anchor(anchor, spans[1], anchor_id, candidates or (anchor_id,), "geometry")
     chain = Chain(target, spans[0], (step,), (Relation(1, relation, (0,)),))
-    return Row("7", "custom", "room", text, target_id, target, chain, "pseudo", is_easy=True)
+    return Row("7", "custom", "room", text, (target_id,), target, chain, "pseudo", is_easy=True)
 
 
 def desks(last):

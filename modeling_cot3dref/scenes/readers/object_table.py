@@ -26,6 +26,7 @@ _OTHER_NAMES = {
     "yaw": "yaws heading yaw_rad",
     "yaw_degrees": "yaw_deg",
     "score": "scores confidence",
+    "room": "rooms room_name",
     "r": "red",
     "g": "green",
     "b": "blue",
@@ -96,6 +97,7 @@ class ObjectTable:
         self.scores = _optional_numbers(cells, "score", default=1.0)
         self.ids = cells.filled_texts("object_id") if cells.has("object_id") else None
         self.predicted_labels = cells.texts("predicted_label") if cells.has("predicted_label") else None
+        self.rooms = cells.texts("room") if cells.has("room") else []
         scan_ids = cells.texts("scan_id") if cells.has("scan_id") else []
         self.names_scans = any(scan_ids)
         if self.names_scans:
@@ -128,6 +130,7 @@ class ObjectTable:
             yaws=None if self.yaws is None else self.yaws[rows],
             scores=None if self.scores is None else self.scores[rows],
             predicted_labels=None if guesses is None else tuple(guesses[row] or "object" for row in rows),
+            rooms=tuple(self.rooms[row] for row in rows) if any(self.rooms) else None,
         )
 
 

@@ -38,7 +38,7 @@ def random_scene(scan_id, seed=0, count=3, extras=OPTIONAL, id_type=int):
 def store(folder, scenes):
     scans = []
     for scene in scenes:
-        row = Row("id", "custom", scene.scan_id, "it", scene.object_ids[0], "it", Chain("it"), "none")
+        row = Row("id", "custom", scene.scan_id, "it", scene.object_ids[:1], "it", Chain("it"), "none")
         scans.append(writing.BuiltScan(scene_to_record(scene.scan_id, scene), {"train": [row]}))
     writing.write_dataset(folder, Manifest("custom", "none"), scans)
 
