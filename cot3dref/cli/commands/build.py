@@ -1,21 +1,20 @@
 """Build a Hugging Face dataset of rooms with chains of anchors, or of cities with described positions."""
 
 import argparse
-import os
 import sys
-from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cot3dref.cli.arguments import add_frame_arguments, existing_path, positive_int, whole_number
+from cot3dref.cli.arguments import existing_path, positive_int
+from cot3dref.cli.build_options import add_output_arguments, add_scene_arguments, add_work_arguments, given_scenes
+from cot3dref.cli.build_rooms import add_rooms_arguments
 from cot3dref.cli.llm_options import add_llm_arguments, llm_orderer
 from cot3dref.names import without_path
 
 if TYPE_CHECKING:
     from dataset_scripts.row_making import RowMaker
     from dataset_scripts.storage.manifest import Manifest
-    from modeling_cot3dref.scenes.scene import Scene
 
 ANNOTATED_SOURCES = {
     "nr3d": "from Nr3D's CSV files",
@@ -24,14 +23,13 @@ ANNOTATED_SOURCES = {
     "custom": "from your own table of scan_id, target_id, utterance",
 }
 LABEL_TABLE = "scannetv2-labels.combined.tsv"
-MOST_DEFAULT_WORKERS = 8  # Each one may hold a text encoder.
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     sources = parser.add_subparsers(required=True, dest="source", metavar="SOURCE")
     for name, summary in ANNOTATED_SOURCES.items():
         _add_annotated_arguments(sources.add_parser(name, help=summary), name)
-    _add_rooms_arguments(sources.add_parser("rooms", help="generate sentences, over generated rooms or your own"))
+    add_rooms_arguments(sources.add_parser("rooms", help="generate sentences, over generated rooms or your own"))
     _add_city_arguments(sources.add_parser("city", help="generate cities with described positions, for localization"))
     _add_kitti360pose_arguments(sources.add_parser("kitti360pose", help="from KITTI360Pose's cells and poses"))
 
@@ -49,38 +47,10 @@ def run(args: argparse.Namespace) -> None:
         print(f"{count:>10,}  {what}")
 
 
-def _add_shared_arguments(parser: argparse.ArgumentParser, needs_scenes: bool, needs_splits: bool) -> None:
-    add = parser.add_argument
-    add(
-        "--scenes",
-        nargs="+",
-        type=existing_path,
-        required=needs_scenes,
-        help="object tables, scans or folders of scans",
-    )
-    add("--splits", type=existing_path, required=needs_splits, help="folder with [scannetv2_]train.txt and val.txt")
-    add_frame_arguments(parser)
-    add("--skip-missing-scans", action="store_true", help="leave out scans that --scenes or --splits lacks")
-    _add_output_arguments(parser)
-    _add_work_arguments(parser)
-
-
-def _add_output_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--out", type=Path, required=True, help="folder to write")
-    parser.add_argument("--overwrite", action="store_true", help="replace --out even if it holds other files")
-
-
-def _add_work_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    workers = min(os.cpu_count() or 1, MOST_DEFAULT_WORKERS)
-    add("--workers", type=positive_int, default=workers, help="processes (default: %(default)s)")
-    add("--seed", type=whole_number, default=0, help="of everything that is drawn at random (default: 0)")
-
-
 def _add_annotated_arguments(parser: argparse.ArgumentParser, name: str) -> None:
     add = parser.add_argument
     add("--annotations", nargs="+", type=existing_path, required=True, metavar="FILE")
-    _add_shared_arguments(parser, needs_scenes=True, needs_splits=name != "custom")
+    add_scene_arguments(parser, needs_scenes=True, needs_splits=name != "custom")
     add(
         "--anchors",
         choices=["pseudo", "given", "none"],
@@ -97,30 +67,19 @@ def _add_annotated_arguments(parser: argparse.ArgumentParser, name: str) -> None
     parser.set_defaults(build=_build_annotated)
 
 
-def _add_rooms_arguments(parser: argparse.ArgumentParser) -> None:
-    _add_shared_arguments(parser, needs_scenes=False, needs_splits=False)
-    add = parser.add_argument
-    add("--sentences-per-room", type=positive_int, default=40, metavar="N", help="at most (default: 40)")
-    add("--rooms", type=positive_int, metavar="N", help="how many to generate without --scenes (default: 200)")
-    points = parser.add_mutually_exclusive_group().add_argument
-    points("--points-per-object", type=whole_number, metavar="N", help="in generated rooms (default: 256)")
-    points("--scanned", action="store_true", help="give generated rooms a scanner's points, to train a segmenter")
-    parser.set_defaults(build=_build_rooms)
-
-
 def _add_city_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--cities", type=positive_int, metavar="N", help="besides two held out (default: 10)")
     add("--side", type=positive_int, metavar="METRES", help="of each city (default: 280)")
     add("--poses-per-cell", type=positive_int, metavar="N", help="in the train cities (default: 4)")
-    _add_output_arguments(parser)
-    _add_work_arguments(parser)
+    add_output_arguments(parser)
+    add_work_arguments(parser)
     parser.set_defaults(build=_build_cities)
 
 
 def _add_kitti360pose_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--root", type=existing_path, required=True, metavar="DIR", help="holds cells/ and poses/")
-    _add_output_arguments(parser)
+    add_output_arguments(parser)
     parser.set_defaults(build=_build_kitti360pose)
 
 
@@ -131,7 +90,7 @@ def _build_annotated(args: argparse.Namespace) -> "Manifest":
     return build_annotated(
         args.source,
         args.annotations,
-        _scenes(args),
+        given_scenes(args),
         args.out,
         maker,
         splits=args.splits,
@@ -174,23 +133,6 @@ def _label_table(args: argparse.Namespace) -> Path | None:
     return table
 
 
-def _build_rooms(args: argparse.Namespace) -> "Manifest":
-    from dataset_scripts.generated_datasets import build_generated_rooms, build_over_scenes
-    from modeling_cot3dref.errors import InputError
-
-    shared = {"seed": args.seed, "overwrite": args.overwrite, "workers": args.workers}
-    if not args.scenes:
-        if args.splits:
-            raise InputError("--splits divides the rooms of --scenes; pass both or neither")
-        points = 256 if args.points_per_object is None else args.points_per_object
-        shared |= {"scanned": args.scanned}
-        return build_generated_rooms(args.out, args.rooms or 200, args.sentences_per_room, points, **shared)
-    if args.rooms or args.scanned or args.points_per_object is not None:
-        raise InputError("--rooms, --scanned and --points-per-object describe generated rooms, not --scenes")
-    shared |= {"splits": args.splits, "skip_missing_scans": args.skip_missing_scans}
-    return build_over_scenes(args.out, _scenes(args), args.sentences_per_room, **shared)
-
-
 def _build_cities(args: argparse.Namespace) -> "Manifest":
     from dataset_scripts.cities.building import build_generated_cities
 
@@ -202,9 +144,3 @@ def _build_kitti360pose(args: argparse.Namespace) -> "Manifest":
     from dataset_scripts.cities.building import build_kitti360pose
 
     return build_kitti360pose(args.root, args.out, args.overwrite)
-
-
-def _scenes(args: argparse.Namespace) -> "Mapping[str, Scene]":
-    from modeling_cot3dref.scene_loading import load_scenes
-
-    return load_scenes(args.scenes, up=args.up, units=args.units)
