@@ -15,9 +15,11 @@ def load_pipeline(model: str | Path = DEFAULT_MODEL, task: str | None = None, **
     A model for another `task` than the one given is refused. `options`, such as `device`, go to the pipeline.
     """
     from cot3dref.loading import load_model
+    from cot3dref.onednn_linear import use_onednn
     from modeling_cot3dref import FAMILIES
 
     loaded, processor = load_model(model, task)
+    use_onednn(loaded)
     return FAMILIES[loaded.config.model_type].pipeline(loaded, processor=processor, task=loaded.config.task, **options)
 
 

@@ -6,7 +6,7 @@ from typing import ClassVar
 from transformers import AutoConfig, PreTrainedConfig
 from transformers.configuration_utils import SubConfigSpec
 
-from .hub.configuration import TaskConfig
+from .hub.configuration import Count, CountOrZero, HeadCount, NonNegative, Positive, Share, TaskConfig
 
 GROUNDING = "3d-grounding"
 
@@ -53,7 +53,7 @@ class CoT3DRefConfig(TaskConfig):
     pipeline_path = "pipeline_grounding.GroundingPipeline"
     sub_configs_defaults: ClassVar = {"text_config": SubConfigSpec(config_class=AutoConfig, model_type="bert")}
 
-    format_version: int = 1
+    format_version: Count = 1
     object_encoder: str = "labels"
     backbone: str = "relational"
     chain_head: str = "causal"
@@ -64,45 +64,45 @@ class CoT3DRefConfig(TaskConfig):
     name_pooling: str = "mean"
     name_matching: bool = True
 
-    hidden_size: int = 128
-    num_layers: int = 3
-    num_heads: int = 4
-    intermediate_size: int = 256
-    dropout: float = 0.1
-    num_word_layers: int = 2
-    num_views: int = 4
+    hidden_size: Count = 128
+    num_layers: Count = 3
+    num_heads: HeadCount = 4
+    intermediate_size: Count = 256
+    dropout: Share = 0.1
+    num_word_layers: CountOrZero = 2
+    num_views: Count = 4
     fast_fusion: bool = False
-    point_widths: list[list[int]] = field(default_factory=lambda: [[64, 64, 128], [128, 128, 256], [256, 768, 768]])
+    point_widths: list[list[Count]] = field(default_factory=lambda: [[64, 64, 128], [128, 128, 256], [256, 768, 768]])
     freeze_object_encoder: bool = False
 
-    image_feature_size: int = 0
-    num_cameras: int = 5
-    render_size: int = 32
-    image_widths: list[int] = field(default_factory=lambda: [96, 192, 384, 768])
-    image_depths: list[int] = field(default_factory=lambda: [3, 3, 9, 3])
+    image_feature_size: CountOrZero = 0
+    num_cameras: Count = 5
+    render_size: Count = 32
+    image_widths: list[Count] = field(default_factory=lambda: [96, 192, 384, 768])
+    image_depths: list[CountOrZero] = field(default_factory=lambda: [3, 3, 9, 3])
 
-    chain_length: int = 4
-    chain_num_layers: int = 1
-    chain_num_heads: int = 4
-    chain_intermediate_size: int = 256
+    chain_length: Count = 4
+    chain_num_layers: Count = 1
+    chain_num_heads: HeadCount = 4
+    chain_intermediate_size: Count = 256
     chain_geometry: bool = True
-    anchor_dropout: float = 0.1
-    beam_width: int = 4
+    anchor_dropout: Share = 0.1
+    beam_width: Count = 4
 
     class_names: list[str] = field(default_factory=lambda: ["object"])
     class_token_ids: list[list[int]] = field(default_factory=lambda: [[101, 4874, 102]])
 
-    object_class_weight: float = 0.5
-    text_class_weight: float = 0.5
-    referring_weight: float = 1.0
-    distractor_weight: float = 1.0
-    anchor_weight: float = 0.5
-    side_weight: float = 1.0
-    correspondence_weight: float = 10.0
+    object_class_weight: NonNegative = 0.5
+    text_class_weight: NonNegative = 0.5
+    referring_weight: NonNegative = 1.0
+    distractor_weight: NonNegative = 1.0
+    anchor_weight: NonNegative = 0.5
+    side_weight: NonNegative = 1.0
+    correspondence_weight: NonNegative = 10.0
 
-    exact_label_bonus: float = 0.0
-    score_temperature: float = 1.0
-    found_threshold: float = 0.5
+    exact_label_bonus: NonNegative = 0.0
+    score_temperature: Positive = 1.0
+    found_threshold: NonNegative = 0.5
 
     @property
     def text_size(self) -> int:

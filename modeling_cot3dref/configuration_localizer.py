@@ -6,7 +6,7 @@ from transformers import AutoConfig, PreTrainedConfig
 from transformers.configuration_utils import SubConfigSpec
 
 from .configuration_segmenter import SegmenterConfig
-from .hub.configuration import TaskConfig
+from .hub.configuration import Count, HeadCount, Positive, Share, TaskConfig
 
 LOCALIZATION = "3d-localization"
 
@@ -36,22 +36,22 @@ class LocalizerConfig(TaskConfig):
         "text_config": SubConfigSpec(config_class=AutoConfig, model_type="bert"),
     }
 
-    format_version: int = 1
+    format_version: Count = 1
     extractor_config: dict | PreTrainedConfig | None = None
     text_config: dict | PreTrainedConfig | None = None
     text_model_name: str = "sentence-transformers/all-MiniLM-L6-v2"
 
-    cell_size: float = 30.0
-    cell_stride: float = 10.0
-    max_instances: int = 24
-    hidden_size: int = 96
-    num_heads: int = 3
-    intermediate_size: int = 192
-    dropout: float = 0.0
-    num_coarse_layers: int = 2
-    num_fine_layers: int = 2
-    embedding_size: int = 256
-    temperature: float = 0.07
+    cell_size: Positive = 30.0
+    cell_stride: Positive = 10.0
+    max_instances: Count = 24
+    hidden_size: Count = 96
+    num_heads: HeadCount = 3
+    intermediate_size: Count = 192
+    dropout: Share = 0.0
+    num_coarse_layers: Count = 2
+    num_fine_layers: Count = 2
+    embedding_size: Count = 256
+    temperature: Positive = 0.07
     relative_positions: bool = True
-    query_dropout: float = 0.3
-    num_candidates: int = 64
+    query_dropout: Share = 0.3
+    num_candidates: Count = 64

@@ -4,7 +4,7 @@ from dataclasses import field
 from typing import Any
 
 from .errors import InputError
-from .hub.configuration import TaskConfig
+from .hub.configuration import Count, CountOrZero, HeadCount, NonNegative, Positive, TaskConfig
 
 SEGMENTATION = "3d-segmentation"
 
@@ -28,20 +28,20 @@ class SegmenterConfig(TaskConfig):
     task = SEGMENTATION
     pipeline_path = "pipeline_segmentation.SegmentationPipeline"
 
-    format_version: int = 1
-    voxel_size: float = 0.12
-    widths: list[int] = field(default_factory=lambda: [32, 48, 64, 96])
-    depths: list[int] = field(default_factory=lambda: [1, 2, 2, 2])
-    hidden_size: int = 64
-    num_heads: int = 2
-    intermediate_size: int = 128
-    num_passes: int = 1
-    num_queries: int = 64
-    num_samples: int = 1536
-    usual_area: float = 40.0
+    format_version: Count = 1
+    voxel_size: Positive = 0.12
+    widths: list[Count] = field(default_factory=lambda: [32, 48, 64, 96])
+    depths: list[CountOrZero] = field(default_factory=lambda: [1, 2, 2, 2])
+    hidden_size: Count = 64
+    num_heads: HeadCount = 2
+    intermediate_size: Count = 128
+    num_passes: Count = 1
+    num_queries: Count = 64
+    num_samples: Count = 1536
+    usual_area: Positive = 40.0
     class_names: list[str] = field(default_factory=lambda: ["object"])
-    score_threshold: float = 0.15
-    overlap_threshold: float = 0.5
+    score_threshold: NonNegative = 0.15
+    overlap_threshold: NonNegative = 0.5
 
     def __post_init__(self, **kwargs: Any) -> None:
         super().__post_init__(**kwargs)

@@ -28,7 +28,6 @@ from .grounding.name_matching import match_words, name_vectors
 from .grounding.spatial_features import LIKELY_SAME_CLASS, describe_layout
 from .hub.model import TaskModel
 from .nn.layers import mlp
-from .nn.onednn_linear import use_onednn
 from .nn.padding import MASKED
 from .structures import ChainLabels, Fused, ImageInputs, SceneEncoding, Trace, Words, per_sentence
 
@@ -110,7 +109,6 @@ class CoT3DRefModel(TaskModel):
         width, streams = config.hidden_size, range(self.backbone.num_side_streams)
         self.side_heads = nn.ModuleList(mlp(width, width, config.num_steps) for _ in streams)
         self.post_init()
-        use_onednn(self)
 
     def train(self, mode: bool = True) -> "CoT3DRefModel":
         # Here and not in __init__, because loading makes every parameter trainable again.

@@ -16,7 +16,6 @@ from .localization.coarse import CoarseStage
 from .localization.fine import FineStage
 from .localization.layers import Hints
 from .modeling_segmenter import SegmenterModel
-from .nn.onednn_linear import use_onednn
 from .nn.padding import MASKED
 
 CELLS_AT_ONCE = 128
@@ -58,7 +57,6 @@ class LocalizerModel(TaskModel):
         self.extractor = SegmenterModel(config.extractor_config)  # type: ignore[arg-type]
         self.coarse, self.fine = CoarseStage(config), FineStage(config)
         self.post_init()
-        use_onednn(self)
 
     def train(self, mode: bool = True) -> "LocalizerModel":
         super().train(mode)

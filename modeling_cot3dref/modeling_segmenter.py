@@ -8,7 +8,6 @@ from transformers.utils import ModelOutput
 
 from .configuration_segmenter import SegmenterConfig
 from .hub.model import TaskModel
-from .nn.onednn_linear import use_onednn
 from .segmentation.decoder import Proposals, QueryDecoder
 from .segmentation.instances import Instances, confident_queries, measure_instances
 from .segmentation.losses import LOSS_WEIGHTS, describe_truth, query_losses, vote_losses
@@ -47,7 +46,6 @@ class SegmenterModel(TaskModel):
         self.voter = PointVoter(config)
         self.decoder = QueryDecoder(config)
         self.post_init()
-        use_onednn(self)
 
     def forward(
         self,

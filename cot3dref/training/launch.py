@@ -5,7 +5,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from cot3dref.cli.arguments import existing_path, folder_or_id, quiet_libraries
+from cot3dref.cli.arguments import existing_path, folder_or_id, model_name, quiet_libraries
 from cot3dref.cli.mistakes import ArgumentParser, run_reporting_mistakes
 
 
@@ -16,6 +16,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--dataset", nargs="+", type=folder_or_id, action="extend", required=True, metavar="DIR_OR_ID")
     add("--scenes", nargs="+", type=existing_path, default=[], help="tables or scans, in place of the datasets' own")
     add("--output-dir", type=Path, required=True, metavar="DIR")
+    add("--init-from", type=model_name, metavar="M", help="start from this bundled model, folder or Hub id")
     add("--set", nargs="+", action="extend", default=[], metavar="SETTING=VALUE", help="such as model.chain_head=none")
     add("--validate-on", nargs="+", default=[], metavar="DIR_OR_ID", help="by default, every --dataset")
     add("--text-cache", type=Path, metavar="DIR", help="keep encoded sentences and cells here, for other runs")
@@ -31,7 +32,7 @@ def _run(args: argparse.Namespace) -> None:
     from cot3dref.training.tasks import train
 
     quiet_libraries()
-    inputs = RunInputs(args.dataset, args.scenes, args.validate_on, args.text_cache)
+    inputs = RunInputs(args.dataset, args.scenes, args.validate_on, args.text_cache, args.init_from)
     if results := train(load_recipe(args.recipe, args.set), inputs, args.output_dir):
         print(json.dumps(results, indent=1))
     PartialState().destroy_process_group()

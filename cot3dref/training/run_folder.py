@@ -110,7 +110,7 @@ class RunFolder:
 def _first_difference(old: Any, new: Any, name: str = "") -> str | None:
     """Settings that only the new record has were added by a later release, and count as unchanged."""
     if isinstance(old, dict) and isinstance(new, dict):
-        is_free_form = name.endswith(("model", "repeats", "rate_factors"))
+        is_free_form = not name or name.endswith(("model", "repeats", "rate_factors"))
         keys = old | new if is_free_form else old
         differences = (_first_difference(old.get(key), new.get(key), f"{name}.{key}") for key in keys)
         return next(filter(None, differences), None)

@@ -24,12 +24,14 @@ class RunInputs:
     """Attributes:
     validation_datasets: By default, `datasets`.
     text_cache: A folder in which encoded sentences and cells stay for other runs. By default they are deleted.
+    init_from: The bundled name, folder or Hub id of a model to start from. By default, training starts afresh.
     """
 
     datasets: Sequence[str]
     scenes: Sequence[str] = ()
     validation_datasets: Sequence[str] = ()
     text_cache: Path | None = None
+    init_from: str | None = None
 
     def __post_init__(self) -> None:
         self.validation_datasets = self.validation_datasets or self.datasets
@@ -51,7 +53,7 @@ def _run(
         ),
         "train_files": [load_manifest(dataset).row_files.get("train") for dataset in inputs.datasets],
         "processes": accelerator.num_processes,
-    }
+    } | ({"init_from": inputs.init_from} if inputs.init_from else {})
     folder.check(record)
     if folder.is_finished:
         return folder.results()

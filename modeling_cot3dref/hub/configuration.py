@@ -1,7 +1,7 @@
 """What the configurations of all our models share: a format version, and a pipeline that travels with them."""
 
 from inspect import get_annotations
-from typing import Any, ClassVar, get_origin
+from typing import Annotated, Any, ClassVar, NamedTuple, get_args, get_origin
 
 from transformers import PreTrainedConfig
 from transformers.pipelines import PIPELINE_REGISTRY
@@ -9,8 +9,20 @@ from transformers.pipelines import PIPELINE_REGISTRY
 from ..errors import InputError
 from .remote_code import CarriesCode
 
-MAY_BE_ZERO = ("num_word_layers", "image_feature_size", "depths", "dropout", "weight", "bonus", "threshold")
-SMALLEST_SETTING, LARGEST_SETTING = 0.001, 100_000
+
+class Range(NamedTuple):
+    """Annotates a setting's type with the values that it may take."""
+
+    least: float
+    most: float = 100_000
+
+
+Count = Annotated[int, Range(1)]
+CountOrZero = Annotated[int, Range(0)]
+HeadCount = Annotated[int, Range(1), "divides hidden_size"]
+Positive = Annotated[float, Range(0.001)]
+NonNegative = Annotated[float, Range(0)]
+Share = Annotated[float, Range(0, 1)]
 
 
 class TaskConfig(CarriesCode, PreTrainedConfig):
@@ -28,12 +40,8 @@ class TaskConfig(CarriesCode, PreTrainedConfig):
             )
         super().__post_init__(**kwargs)
         for name, kind in self.setting_types().items():
-            if kind in (int, float):
-                _check_range(name, getattr(self, name), is_whole=kind is int)
-            elif kind == list[int]:
-                for value in getattr(self, name):
-                    _check_range(name, value, is_whole=True)
-            if name.endswith("num_heads") and self.hidden_size % getattr(self, name):
+            _check_range(name, getattr(self, name), kind)
+            if kind == HeadCount and self.hidden_size % getattr(self, name):
                 raise InputError(f"hidden_size is {self.hidden_size}, but must be a multiple of {name}")
 
     @property
@@ -61,8 +69,11 @@ class TaskConfig(CarriesCode, PreTrainedConfig):
         }
 
 
-def _check_range(name: str, value: float, is_whole: bool) -> None:
-    least = 0 if name.endswith(MAY_BE_ZERO) else 1 if is_whole else SMALLEST_SETTING
-    most = 1 if name.endswith("dropout") else LARGEST_SETTING
-    if not least <= value <= most:
-        raise InputError(f"{name} is {value}, but must be from {least} to {most:,}")
+def _check_range(name: str, value: Any, kind: Any) -> None:
+    if get_origin(kind) is list:
+        for item in value:
+            _check_range(name, item, get_args(kind)[0])
+    elif get_origin(kind) is Annotated:
+        least, most = get_args(kind)[1]
+        if not least <= value <= most:
+            raise InputError(f"{name} is {value}, but must be from {least} to {most:,}")

@@ -1,13 +1,11 @@
 """Sparse voxel grids, and convolution over them as one gather and one matrix product."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import pad
-
-from .onednn_linear import linear
+from torch.nn.functional import linear, pad
 
 AXIS_BITS = 16
 AXIS_STEPS = (1 << 2 * AXIS_BITS, 1 << AXIS_BITS, 1)
@@ -77,12 +75,12 @@ class _Convolve(torch.autograd.Function):
     """Being neighbours is mutual, so the backward pass is a gather too, and no neighbourhood has to be kept."""
 
     @staticmethod
-    def forward(context: Any, features: Tensor, weight: Tensor, neighbours: Tensor) -> Tensor:
+    def forward(context: Any, features: Tensor, weight: Tensor, neighbours: Tensor, multiply: Callable) -> Tensor:
         context.save_for_backward(features, weight, neighbours)
-        return torch.cat([linear(around, weight) for _, around in _gathered(features, neighbours)])
+        return torch.cat([multiply(around, weight) for _, around in _gathered(features, neighbours)])
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None, None]:
         features, weight, neighbours = context.saved_tensors
         outputs, inputs = len(weight), features.shape[1]
         mirrored = weight.view(outputs, KERNEL_VOLUME, inputs).flip(1).transpose(0, 1).reshape(-1, inputs)
@@ -91,7 +89,7 @@ class _Convolve(torch.autograd.Function):
             to_features.append(around @ mirrored)
             to_weight += features[rows].T @ around
         to_weight = to_weight.view(inputs, KERNEL_VOLUME, outputs).flip(1).permute(2, 1, 0)
-        return torch.cat(to_features), to_weight.reshape_as(weight).to(weight.dtype), None
+        return torch.cat(to_features), to_weight.reshape_as(weight).to(weight.dtype), None, None
 
 
 class SparseConvolution(nn.Linear):
@@ -99,11 +97,12 @@ class SparseConvolution(nn.Linear):
 
     def __init__(self, input_size: int, output_size: int) -> None:
         super().__init__(KERNEL_VOLUME * input_size, output_size, bias=False)
+        self.multiply: Callable[[Tensor, Tensor], Tensor] = linear
 
     def forward(self, features: Tensor, grid: Grid) -> Tensor:  # type: ignore[override]
         device = features.device.type
         dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else features.dtype
-        return _Convolve.apply(features.to(dtype), self.weight.to(dtype), grid.neighbours)
+        return _Convolve.apply(features.to(dtype), self.weight.to(dtype), grid.neighbours, self.multiply)
 
 
 class Downsample(nn.Linear):

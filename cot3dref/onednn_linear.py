@@ -6,6 +6,8 @@ from weakref import WeakKeyDictionary
 import torch
 from torch import Tensor, nn
 
+from modeling_cot3dref.nn.sparse_voxels import SparseConvolution
+
 LEAST_MULTIPLICATIONS = 1_000_000  # Below this, calling oneDNN costs more than it saves.
 USUAL_ROWS = 32
 
@@ -62,3 +64,5 @@ def use_onednn(model: nn.Module) -> None:
     for module in model.modules():
         if type(module) is nn.Linear:
             module.__class__ = OneDNNLinear
+        elif isinstance(module, SparseConvolution):
+            module.multiply = linear
