@@ -3,24 +3,32 @@
 from pathlib import Path
 from typing import Any
 
+from cot3dref.errors import InputError as InputError
+
 BUNDLES = Path(__file__).parent / "weights"
 DEFAULT_MODEL = "cot3dref-relational"
 DEFAULT_SEGMENTER = "cot3dref-segmenter"
 DEFAULT_LOCALIZER = "ifrp-t2p-generated"
 
 
-def load_pipeline(model: str | Path = DEFAULT_MODEL, task: str | None = None, **options: Any) -> Any:
+def load_pipeline(
+    model: str | Path = DEFAULT_MODEL, task: str | None = None, device: Any = None, dtype: Any = None, **options: Any
+) -> Any:
     """The pipeline of a bundled model, a folder or a Hub id. No code from the folder is run.
 
-    A model for another `task` than the one given is refused. `options`, such as `device`, go to the pipeline.
+    A model for another `task` than the one given is refused. `device` is by default a GPU, if there is one, and `dtype`
+    the one that the model was saved in. `options` go to the pipeline.
     """
+    from cot3dref.devices import checked_device, checked_dtype
     from cot3dref.loading import load_model
     from cot3dref.onednn_linear import use_onednn
     from modeling_cot3dref import FAMILIES
 
+    device, dtype = checked_device(device), checked_dtype(options.pop("torch_dtype", dtype))
     loaded, processor = load_model(model, task)
-    use_onednn(loaded)
-    return FAMILIES[loaded.config.model_type].pipeline(loaded, processor=processor, task=loaded.config.task, **options)
+    use_onednn(loaded.to(dtype) if dtype else loaded)
+    pipeline = FAMILIES[loaded.config.model_type].pipeline
+    return pipeline(loaded, processor=processor, task=loaded.config.task, device=device, **options)
 
 
 def example_map() -> dict[str, Any]:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from transformers import AutoConfig, AutoModel, AutoProcessor
 from transformers.pipelines import PIPELINE_REGISTRY
 
+from . import errors as errors  # `cot3dref.errors` may have run it already, which sets no attribute here.
 from .configuration_cot3dref import GROUNDING, CoT3DRefConfig
 from .configuration_localizer import LOCALIZATION, LocalizerConfig
 from .configuration_segmenter import SEGMENTATION, SegmenterConfig

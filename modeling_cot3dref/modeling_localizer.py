@@ -49,6 +49,7 @@ class LocalizerOutput(ModelOutput):
 class LocalizerModel(TaskModel):
     config_class = LocalizerConfig
     base_model_prefix = "localizer"
+    float32_parts = ("extractor", "coarse", "fine")  # So an index serves in every precision.
 
     def __init__(self, config: LocalizerConfig, text_model: PreTrainedModel | None = None) -> None:
         super().__init__(config)
@@ -70,8 +71,8 @@ class LocalizerModel(TaskModel):
         settings = [getattr(config, name) for name in INDEXING_SETTINGS]
         settings += [getattr(config.extractor_config, name) for name in EXTRACTOR_SETTINGS]
         digest = hashlib.sha256(repr(list(map(float, settings))).encode())
-        for weight in (*self.extractor.parameters(), *(self.coarse.parameters() if with_coarse else ())):
-            digest.update(weight.detach().flatten()[:64].half().cpu().numpy().tobytes())
+        weights = (*self.extractor.parameters(), *(self.coarse.parameters() if with_coarse else ()))
+        digest.update(torch.cat([weight.detach().flatten()[:64] for weight in weights]).half().cpu().numpy().tobytes())
         return digest.hexdigest()[:16]
 
     @torch.no_grad()
@@ -85,7 +86,7 @@ class LocalizerModel(TaskModel):
     ) -> Hints:
         if text_states is None:
             text_states = self.text_encoder(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state
-        return Hints(text_states, (attention_mask == 0) * MASKED, hint_index)
+        return Hints(text_states.float(), (attention_mask == 0) * MASKED, hint_index)
 
     def forward(
         self,
@@ -118,5 +119,5 @@ class LocalizerModel(TaskModel):
         with torch.autocast(embeddings.device.type, enabled=False):
             similarities = texts @ embeddings.T
         similarities, candidates = similarities.topk(min(self.config.num_candidates, len(embeddings)))
-        offsets, matching = self.fine(hints, cells.at(candidates).to(self.device))
+        offsets, matching = self.fine(hints, cells.at(candidates.to(cells.labels.device)).to(self.device))
         return LocalizerOutput(None, candidates, similarities, offsets, *matching)

@@ -40,6 +40,7 @@ class SegmenterModel(TaskModel):
     config_class = SegmenterConfig
     base_model_prefix = "segmenter"
     main_input_name = "points"
+    float32_parts = ("decoder",)
 
     def __init__(self, config: SegmenterConfig) -> None:
         super().__init__(config)

@@ -88,7 +88,7 @@ class SegmenterProcessor(TaskProcessor):
             labels = {str(number): self.class_names[label] for number, label in enumerate(instances.labels.tolist())}
             owners = instances.point_instances.cpu().numpy()[thinned_rows]
             scene = scene_from_cloud(replace(cloud, instances=owners, labels=labels), cloud.name)
-            scenes.append(replace(scene, scores=instances.scores.double().cpu().numpy()))
+            scenes.append(replace(scene, scores=instances.scores.cpu().double().numpy()))
         return scenes
 
 

@@ -5,6 +5,8 @@ import sys
 from collections.abc import Callable
 from typing import NoReturn
 
+from cot3dref import InputError
+
 USER_MISTAKE = 2
 
 
@@ -15,9 +17,7 @@ class ArgumentParser(argparse.ArgumentParser):
 
 def run_reporting_mistakes(command: Callable[[], object]) -> int:
     """Run a command and return its exit status."""
-    # These import PyTorch, so not at the top.
-    from modeling_cot3dref.errors import InputError
-    from modeling_cot3dref.storage.full_disk import reporting_full_disk
+    from modeling_cot3dref.storage.full_disk import reporting_full_disk  # This imports PyTorch.
 
     try:
         with reporting_full_disk():

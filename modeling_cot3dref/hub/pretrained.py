@@ -1,17 +1,36 @@
 """Opening other people's pretrained models."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from huggingface_hub import try_to_load_from_cache
+from huggingface_hub.errors import LocalEntryNotFoundError
 
 
 def load_cached_first(auto_class: Any, name: str, **options: Any) -> Any:
     """`from_pretrained`, with no network call once the files are in the cache."""
-    try:
+    if auto_class.__name__.startswith("AutoModel"):
+        options["use_kernels"] = False  # They would be downloaded once the model is on a GPU.
+    with suppress(OSError):
         return _load_whole(auto_class, name, local_files_only=True, **options)
-    except OSError:
+    with naming_missing_model(name):
         return _load_whole(auto_class, name, **options)
+
+
+@contextmanager
+def naming_missing_model(name: str) -> Iterator[None]:
+    """transformers says only that it could not connect."""
+    try:
+        yield
+    except OSError as error:
+        if not isinstance(error.__cause__, LocalEntryNotFoundError):
+            raise
+        raise OSError(
+            f"{name}: this model is not in the cache, and the Hub cannot be reached; "
+            f"run `hf download {name}` once with a connection"
+        ) from error
 
 
 def _load_whole(auto_class: Any, name: str, **options: Any) -> Any:

@@ -20,7 +20,7 @@ class Cells(NamedTuple):
         scores, point_counts: (..., K)
         centres, colors: (..., K, 3)
         boxes: (..., K, 6) with z from the cell's corner. They are only shown.
-        bearings: (..., K, G) see `localizer_bearings`.
+        bearings: (..., K, G) see `bearings.py`.
     """
 
     queries: Tensor

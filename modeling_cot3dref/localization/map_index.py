@@ -71,7 +71,7 @@ class MapIndex:
                 metadata = file.metadata()
                 if int(metadata["format_version"]) <= INDEX_FORMAT:
                     tensors = {
-                        name: file.get_tensor(name)
+                        name: file.get_tensor(name).clone()  # Windows cannot delete or replace a mapped file.
                         for name in (*OWN_TENSORS, *(f"cells.{name}" for name in Cells._fields))
                     }
                     if _checksum(metadata["names"], tensors) != metadata["checksum"]:
@@ -106,7 +106,7 @@ def index_cells(
             find_instances(inputs, batch) if find_instances else model.extractor(**inputs.to(model.device)).instances
         )
         for cell, instances, thinned_rows in zip(batch, found, inputs.thinned_rows, strict=True):
-            instances, points = Instances(*(part.cpu() for part in instances)), torch.from_numpy(cell.points)
+            instances, points = Instances(*(part.cpu() for part in instances)), torch.tensor(cell.points)
             owners = instances.point_instances[thinned_rows]
             kinds = torch.cat([instances.labels + FIRST_CLASS, torch.tensor([BACKGROUND])])[owners]
             columns["cell_ids"].append(cell.cell_id)

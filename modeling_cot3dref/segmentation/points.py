@@ -88,15 +88,16 @@ class PointVoter(nn.Module):
         parts = [brightness, 3 * (rgb - brightness), heights / 8, (heights / 2).tanh(), 3 * (places % 1 - 0.5)]
         traits = torch.cat(parts, dim=1)
         sums = traits.new_zeros(grids[0].size, NUM_TRAITS).index_add_(0, rows[0], traits)
-        scales = self.unet(sums / rows[0].bincount(minlength=len(sums)).clamp(min=1)[:, None], grids)
+        means, dtype = sums / rows[0].bincount(minlength=len(sums)).clamp(min=1)[:, None], next(self.parameters()).dtype
+        scales = self.unet(means.to(dtype), grids)
         features = [mapping(scale) for mapping, scale in zip(self.scale_mappings, scales, strict=True)]
-        return Voxels(points, traits, features, rows)
+        return Voxels(points, traits.to(dtype), features, rows)
 
     def forward(self, voxels: Voxels, indices: Tensor) -> Votes:
         features = self.refinement(voxels.at(0, indices) + self.trait_mapping(voxels.traits[indices]))
         guesses = self.guesses(features).float()
         log_radii = guesses[..., -1] + torch.tensor(USUAL_RADIUS * self.voxel_size).log()
-        return Votes(voxels.points[indices], features, guesses[..., :-4], guesses[..., -4:-1], log_radii)
+        return Votes(voxels.points[indices], features.float(), guesses[..., :-4], guesses[..., -4:-1], log_radii)
 
 
 @torch.no_grad()

@@ -15,8 +15,9 @@ def balanced_sample(classes: Tensor, voxel_rows: Tensor, count: int) -> Tensor:
     So a cup is not lost beside the floor. `classes` (P,) are predicted, and nothing is left to chance.
     """
     order = (classes * (voxel_rows.max() + 1) + voxel_rows).argsort(stable=True)
-    shares = classes.bincount().double().rsqrt()[classes[order]].cumsum(0)
-    marks = (torch.arange(count, device=classes.device) + 0.5) / count * shares[-1]
+    ordered = classes[order].cpu()  # The sum needs float64, which Apple's GPUs lack.
+    shares = ordered.bincount().double().rsqrt()[ordered].cumsum(0)
+    marks = (torch.arange(count) + 0.5) / count * shares[-1]
     return order[torch.searchsorted(shares, marks)]
 
 

@@ -27,6 +27,7 @@ def lost_imports(source, path):
 
 def test_the_models_code_imports_only_its_own_modules_and_relatively():
     lost = {path: lost_imports(path.read_bytes(), path) for path in PACKAGE.rglob("*.py")}
+    del lost[PACKAGE / "__init__.py"]  # It is not saved.
     assert PACKAGE / "scenes" / "scene.py" in lost
     assert {path: lines for path, lines in lost.items() if lines} == {}
 
