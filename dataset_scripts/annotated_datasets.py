@@ -1,4 +1,4 @@
-"""Build a dataset from annotation files: Nr3D, Sr3D, ScanRefer or a user's own sentences."""
+"""Build a dataset from annotation files: a benchmark's, the package's or a user's own sentences."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,8 +9,10 @@ from dataset_scripts.row_making import RowMaker
 from dataset_scripts.selection import Selected, select_rows
 from dataset_scripts.sources.annotation import Annotation
 from dataset_scripts.sources.custom import read_custom
+from dataset_scripts.sources.everyday import read_everyday
 from dataset_scripts.sources.referit3d import read_nr3d, read_sr3d
 from dataset_scripts.sources.scanrefer import mark_unique, read_scanrefer
+from dataset_scripts.sources.several_targets import read_beacon3d, read_multi3drefer
 from dataset_scripts.splits import hold_out_validation, read_splits
 from dataset_scripts.storage.manifest import Manifest
 from dataset_scripts.storage.scenes import scene_to_record
@@ -23,6 +25,9 @@ READERS: dict[str, Callable[[Path], list[Annotation]]] = {
     "nr3d": read_nr3d,
     "sr3d": read_sr3d,
     "scanrefer": read_scanrefer,
+    "multi3drefer": read_multi3drefer,
+    "beacon3d": read_beacon3d,
+    "everyday": read_everyday,
     "custom": read_custom,
 }
 # Scenes may have coarser labels than the annotations. If hardly any target keeps its label, the ids are the wrong ones.
@@ -42,13 +47,14 @@ def build_annotated(
     splits: Path | None = None,
     classes: Path | None = None,
     skip_missing_scans: bool = False,
+    all_sentences: bool = False,
     overwrite: bool = False,
     workers: int = 1,
 ) -> Manifest:
     """Write the dataset `name`, one of `READERS`, to the folder `out`.
 
     Without the folder `splits`, every tenth room validates and none tests. ScanRefer's `is_unique` column needs
-    `classes`, ScanNet's label table.
+    `classes`, ScanNet's label table. `all_sentences` keeps Nr3D's filters to the test split.
     """
     with atomic_folder(out, "dataset", overwrite) as folder:
         files = [_read_file(name, path, maker.anchors) for path in annotations]
@@ -56,9 +62,10 @@ def build_annotated(
             files = mark_unique(files, classes)
         scan_ids = {row.scan_id for file in files for row in file}
         scan_splits = read_splits(splits) if splits else hold_out_validation(filter(scenes.__contains__, scan_ids))
-        selection = select_rows(name, files, scan_splits, scenes, skip_missing_scans)
+        selection = select_rows(name, files, scan_splits, scenes, skip_missing_scans, all_sentences)
         scans = map_scans(_ScanBuilder(name, scenes, maker), list(selection.by_scan.items()), workers)
-        manifest = Manifest(name, maker.anchors, dropped=selection.dropped, options=maker.settings)
+        options = maker.settings | ({"all_sentences": True} if all_sentences else {})
+        manifest = Manifest(name, maker.anchors, dropped=selection.dropped, options=options)
         return write_dataset(folder, manifest, _checking_labels(scans, selection.by_scan))
 
 
@@ -67,7 +74,7 @@ def _read_file(name: str, path: Path, anchors: str) -> list[Annotation]:
     if not rows:
         raise InputError(f"{path}: holds no sentences")
     if anchors == "given" and (bare := next((row for row in rows if row.anchors is None), None)):
-        raise InputError(f"{bare.place}: names no anchors; only Sr3D and ScanEnts3D do, so use --anchors pseudo")
+        raise InputError(f"{bare.place}: names no anchors, so use --anchors pseudo")
     return rows
 
 
@@ -90,7 +97,8 @@ def _checking_labels(scans: Iterable[BuiltScan], by_scan: Mapping[str, list[Sele
     total, mismatches = 0, []
     for scan in scans:
         labels = dict(zip(scan.record["object_ids"], scan.record["labels"], strict=True))
-        targets = {item.annotation.target_id: item.annotation for item in by_scan[scan.record["scan_id"]]}
+        rows = (item.annotation for item in by_scan[scan.record["scan_id"]])
+        targets = {row.target_id: row for row in rows if row.target_ids}
         for target_id, row in targets.items():
             if row.target_label and labels[target_id]:
                 total += 1

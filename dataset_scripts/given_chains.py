@@ -10,17 +10,24 @@ from modeling_cot3dref.scenes.scene import Scene, normalize_label
 
 
 def target_only_chain(annotation: Annotation, scene: Scene) -> Chain:
-    name = normalize_label(scene.labels[scene.index_of(annotation.target_id)])
     span = annotation.target_span
+    if annotation.target_ids:
+        name = normalize_label(scene.labels[scene.index_of(annotation.target_id)])
+    else:
+        name = annotation.utterance[slice(*span)].lower() or annotation.target_label or ""
     return Chain(name, find_names(annotation.utterance, [name])[0] if span == NO_SPAN else span)
 
 
 def given_chain(annotation: Annotation, scene: Scene) -> Chain:
     anchors = tuple(_place(anchor, annotation, scene) for anchor in annotation.anchors or ())
-    steps = tuple(range(len(anchors)))
+    steps, chain = tuple(range(len(anchors))), target_only_chain(annotation, scene)
+    _, *mentions = find_names(annotation.utterance, [chain.target_name, *(anchor.name for anchor in anchors)])
     return replace(
-        target_only_chain(annotation, scene),
-        anchors=anchors,
+        chain,
+        anchors=tuple(
+            replace(anchor, span=mention) if anchor.span == NO_SPAN else anchor
+            for anchor, mention in zip(anchors, mentions, strict=True)
+        ),
         relations=(Relation(len(anchors), annotation.relation, steps),) if annotation.relation else (),
         other_orders=(steps[::-1],) if annotation.relation == "between" and len(steps) == 2 else (),
     )
@@ -31,7 +38,7 @@ def _place(anchor: GivenAnchor, annotation: Annotation, scene: Scene) -> Anchor:
     positions = [scene.index_of(object_id) for object_id in anchor.object_ids if object_id in scene]
     if not positions:
         return Anchor(annotation.utterance[slice(*anchor.span)].lower(), anchor.span, NO_OBJECT, (), "missing")
-    if len(positions) > 1:
+    if len(positions) > 1 and annotation.target_ids:
         boxes = scene.aligned_boxes
         distances = box_distances(boxes[positions], boxes[scene.index_of(annotation.target_id)])
         positions = [positions[rank] for rank in distances.argsort(kind="stable")]

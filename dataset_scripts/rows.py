@@ -30,6 +30,10 @@ class Row:
     absence: Literal["kind", "relation"] | None = None
     unmatched_spans: tuple[Span, ...] = ()
     viewpoint: tuple[float, float, float] | None = None
+    outside_benchmark: str | None = None
+    stimulus_id: str | None = None
+    assignmentid: str | None = None
+    ann_id: str | None = None
 
     @property
     def target_id(self) -> ObjectId:
@@ -47,7 +51,7 @@ def describe_columns(integer_ids: bool = True) -> list[tuple[str, pa.DataType, s
     relation = pa.struct([("subject", step), ("name", text), ("objects", pa.list_(step))])
     return [
         ("id", text, "The same in every build that holds the row"),
-        ("dataset", text, "nr3d, sr3d, scanrefer, custom or generated"),
+        ("dataset", text, "nr3d, sr3d, scanrefer, multi3drefer, beacon3d, everyday, custom or generated"),
         ("scan_id", text, "The room"),
         ("utterance", text, "The sentence, as written"),
         ("target_id", object_id, "The object meant; the first, if there are several; -1 if there is none"),
@@ -66,11 +70,15 @@ def describe_columns(integer_ids: bool = True) -> list[tuple[str, pa.DataType, s
         ("is_view_dependent", flag, "Nr3D, Sr3D: the sentence has a word such as left or behind"),
         ("is_unique", flag, "ScanRefer: no other described object is in the target's class, of 18"),
         ("correct_guess", flag, "Nr3D, Sr3D: the listener found the target"),
-        ("reference_type", text, "Sr3D, generated: the kind of relation"),
+        ("reference_type", text, "The kind of relation or sentence; Multi3DRefer's `eval_type`"),
         ("augmentation", text, "paraphrase or swap, on train rows made from another row"),
         ("absence", text, "Why nothing fits, if known: nothing is of the `kind`, or none stands in the `relation`"),
         ("unmatched_spans", pa.list_(span), "Words that nothing in the scene fits, such as a missing anchor's noun"),
         ("viewpoint", pa.list_(pa.float64()), "The speaker's x, y and heading, if the sentence comes with them"),
+        ("outside_benchmark", text, "Why Nr3D's filters would drop the row: unnamed_target, unverified or long"),
+        ("stimulus_id", text, "Nr3D, Sr3D: as in the source"),
+        ("assignmentid", text, "Nr3D: as in the source"),
+        ("ann_id", text, "ScanRefer, Multi3DRefer: as in the source; Beacon3D: its `item_id`"),
     ]
 
 
@@ -83,18 +91,18 @@ def rows_to_table(rows: list[Row], integer_ids: bool) -> pa.Table:
 
 
 def upgrade_rows(table: pa.Table) -> pa.Table:
-    """Rows of format 1 have one target each, and none of the later columns."""
-    if "target_id" not in table.column_names or "target_ids" in table.column_names:
+    """Add the columns that earlier releases did not write. Their rows have one target each."""
+    if "target_id" not in table.column_names:
         return table
-    targets = table["target_id"].combine_chunks()
-    types = {name: kind for name, kind, _ in describe_columns()}
-    added = {
-        "target_ids": pa.ListArray.from_arrays(range(len(table) + 1), targets),
-        "absence": pa.nulls(len(table), types["absence"]),
-        "unmatched_spans": pa.array([[]] * len(table), types["unmatched_spans"]),
-        "viewpoint": pa.nulls(len(table), types["viewpoint"]),
+    defaults = {
+        "target_ids": lambda: [[target_id] for target_id in table["target_id"].to_pylist()],
+        "unmatched_spans": lambda: [[]] * len(table),
     }
-    return pa.table({name: table[name] for name in table.column_names} | added)
+    for position, (name, kind, _) in enumerate(describe_columns(pa.types.is_integer(table["target_id"].type))):
+        if name not in table.column_names:
+            values = pa.array(defaults[name](), kind) if name in defaults else pa.nulls(len(table), kind)
+            table = table.add_column(position, name, values)
+    return table.replace_schema_metadata()
 
 
 def _as_text(ids: Any) -> Any:

@@ -32,20 +32,25 @@ def select_rows(
     splits: Mapping[str, str],
     known_scans: Container[str],
     skip_missing_scans: bool = False,
+    all_sentences: bool = False,
 ) -> Selection:
-    """`files` holds the rows of each annotation file, and `splits` the split of each scan."""
+    """`files` holds the rows of each annotation file, and `splits` the split of each scan.
+
+    With `all_sentences`, the benchmark's filters apply to the test split alone.
+    """
     rows = _distinct_rows(name, files)
     dropped = Counter({"already in another file": sum(map(len, files)) - len(rows)})
     by_scan, absent, unlisted = defaultdict(list), [], []
     for row_id, row in rows.items():
         split = row.split or splits.get(row.scan_id)
-        if row.filtered:
+        is_wanted = all_sentences and row.outside_benchmark and split != "test"
+        if row.filtered and not is_wanted:
             dropped[row.filtered] += 1
         elif row.scan_id not in known_scans:
             absent.append(row)
         elif split is None:
             unlisted.append(row)
-        elif row.train_only and split != "train":
+        elif row.train_only and split != "train" and not is_wanted:
             dropped[f"{row.train_only}, in a {split} room"] += 1
         else:
             by_scan[row.scan_id].append(Selected(row_id, split, row))
@@ -74,7 +79,7 @@ def _distinct_rows(name: str, files: Sequence[Sequence[Annotation]]) -> dict[str
     for file in files:
         repeats: Counter[str] = Counter()
         for row in file:
-            content = "\n".join((row.scan_id, row.target_id, " ".join(row.utterance.split())))
+            content = "\n".join((row.scan_id, ",".join(row.target_ids), " ".join(row.utterance.split())))
             key = row.key or hashlib.sha256(content.encode()).hexdigest()[:16]
             row_id = f"{name}-{key}-{repeats[key]}"
             repeats[key] += 1

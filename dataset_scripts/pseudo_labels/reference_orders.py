@@ -17,4 +17,4 @@ def _annotation(row: TableRow) -> Annotation:
     numbers = [part for part in parts[2:] if part.isdecimal()]
     if len(numbers) < 2:
         row.refuse("stimulus_id", "expected a scan, a label, a count and the target's id, joined by hyphens")
-    return Annotation(row.place, scan_id=parts[0], target_id=numbers[1], utterance=row.utterance())
+    return Annotation(row.place, scan_id=parts[0], target_ids=(numbers[1],), utterance=row.utterance())

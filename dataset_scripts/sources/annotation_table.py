@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from modeling_cot3dref.scenes.readers.table_files import read_table
 from modeling_cot3dref.scenes.readers.table_values import cell_text, parse_ids
 
 BASIC_COLUMNS = ("scan_id", "target_id", "utterance")
+NO_IDS = ("none", "-", "-1")
 FLAGS = dict.fromkeys(("true", "yes", "1", "1.0"), True) | dict.fromkeys(("false", "no", "0", "0.0"), False)
 
 
@@ -33,11 +35,26 @@ class TableRow:
             self.refuse(column, "every row needs one")
         return cell_text(self.cells[column])
 
-    def utterance(self) -> str:
-        return unicodedata.normalize("NFC", self.text("utterance")).replace("\N{NO-BREAK SPACE}", " ")
+    def optional_text(self, column: str) -> str | None:
+        return self.text(column) if self.has(column) else None
+
+    def utterance(self, column: str = "utterance") -> str:
+        return unicodedata.normalize("NFC", self.text(column)).replace("\N{NO-BREAK SPACE}", " ")
 
     def object_id(self, column: str) -> str:
-        return str(parse_ids([self.text(column)])[0])
+        return _plain_id(self.text(column))
+
+    def object_ids(self, column: str) -> tuple[str, ...]:
+        """One id, several (`[3, 8]`, `3,8`, `[lamp_1, lamp_2]`) or none (`[]`, `none`)."""
+        value, text = self.cells[column], cell_text(self.cells[column])
+        if not text or isinstance(value, dict):
+            self.refuse(column, "every row needs one; write none or [] if nothing fits")
+        if text.startswith("[") and text.endswith("]"):
+            listed = value if isinstance(value, list) else _parse_list(text)
+            parts = [cell_text(part) for part in (listed if isinstance(listed, list) else re.split("[,;]", text[1:-1]))]
+        else:
+            parts = re.findall(r"\d+", text) if re.fullmatch(r"\d+([,;\s]+\d+)+", text) else [text]
+        return tuple(dict.fromkeys(_plain_id(part) for part in parts if part and part.lower() not in NO_IDS))
 
     def choice(self, column: str, meanings: Mapping[str, Any]) -> Any:
         """What the cell's word means, whatever its letter case. None if the cell is empty or the column absent."""
@@ -71,6 +88,10 @@ def read_table_rows(path: Path, required: Sequence[str], aliases: Mapping[str, s
         TableRow(f"{path}, {table.index.name} {number}", dict(zip(columns, cells, strict=True)))
         for number, cells in zip(table.index, table.to_numpy().tolist(), strict=True)
     ]
+
+
+def _plain_id(text: str) -> str:
+    return str(parse_ids([text])[0])
 
 
 def _parse_list(text: str) -> Any:

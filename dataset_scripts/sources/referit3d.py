@@ -17,6 +17,7 @@ SR3D_RELATIONS = {name: name for name in ("closest", "farthest", "between", "abo
     "left": "left_of",
     "right": "right_of",
 }
+OUTSIDE_BENCHMARK = {False: "unnamed_target", None: "unverified"}  # By `mentions_target_class`.
 _COLUMNS = ("stimulus_id", "instance_type", "tokens")
 
 
@@ -46,7 +47,7 @@ def _read_row(row: TableRow, dataset: str) -> Annotation:
     return Annotation(
         place=row.place,
         scan_id=row.text("scan_id"),
-        target_id=row.object_id("target_id"),
+        target_ids=(row.object_id("target_id"),),
         utterance=row.utterance(),
         target_label=normalize_label(row.text("instance_type")),
         filtered=filtered,
@@ -54,6 +55,9 @@ def _read_row(row: TableRow, dataset: str) -> Annotation:
         is_easy=class_size <= 2,
         is_view_dependent=not VIEW_WORDS.isdisjoint(tokens),
         correct_guess=row.flag("correct_guess"),
+        outside_benchmark=OUTSIDE_BENCHMARK.get(mentions_target, "long" if len(tokens) > MAX_TOKENS else None),
+        stimulus_id=row.text("stimulus_id"),
+        assignmentid=row.optional_text("assignmentid"),
     )
 
 

@@ -68,10 +68,11 @@ def _read_entry(place: str, entry: dict[str, Any]) -> Annotation:
         annotation = Annotation(
             place=place,
             scan_id=entry["scene_id"].strip(),
-            target_id=str(entry["object_id"]),
+            target_ids=(str(entry["object_id"]),),
             utterance=entry["description"],
             target_label=normalize_label(entry["object_name"]),
             key=f"{entry['scene_id']}-{entry['object_id']}-{entry['ann_id']}",
+            ann_id=str(entry["ann_id"]),
         )
         blank = not annotation.utterance.strip()
         if "entities" in entry:

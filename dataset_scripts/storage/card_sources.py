@@ -32,7 +32,9 @@ SOURCES = {
     "nr3d": SourceText(
         "Nr3D with chains of anchors",
         "Sentences that people wrote to single out one object in a scanned room.",
-        f"{_REFERIT3D_FILTERS} Rows without the `mentions_target_class` flag are unverified, and only train.",
+        f"{_REFERIT3D_FILTERS} Rows without the `mentions_target_class` flag are unverified, and only train. "
+        "Where `all_sentences` is set below, `train` and `validation` keep every row, and `outside_benchmark` marks "
+        "those that the filters would drop.",
         "other",
         _REFERIT3D_TERMS,
     ),
@@ -51,9 +53,35 @@ SOURCES = {
         "The descriptions are from ScanRefer (Chen et al., ECCV 2020), under CC BY-NC-SA 3.0. Given anchors are the "
         f"work of the annotators of ScanEnts3D (Abdelreheem et al., 2022). {_SCANNET_TERMS}",
     ),
+    "multi3drefer": SourceText(
+        "Multi3DRefer with chains of anchors",
+        "Descriptions that fit no object, one or several in a scanned room.",
+        "Every description is kept. `absence` is `kind` for the type `zt_wo_d` and `relation` for `zt_w_d`. "
+        f"{_SCANNET_SPLITS}",
+        "other",
+        "The descriptions are from Multi3DRefer (Zhang, Gong and Chang, ICCV 2023) and keep its terms. It builds on "
+        f"ScanRefer (Chen et al., ECCV 2020), which is under CC BY-NC-SA 3.0. {_SCANNET_TERMS}",
+    ),
+    "beacon3d": SourceText(
+        "Beacon3D grounding with chains of anchors",
+        "Short sentences that people wrote, each fitting one object or several in a scanned room.",
+        "Every row is in `test`.",
+        "other",
+        f"The sentences are from Beacon3D (Huang et al., CVPR 2025) and keep its terms. {_SCANNET_TERMS}",
+    ),
+    "everyday": SourceText(
+        "Everyday sentences about scanned rooms",
+        "Freely worded sentences: other names, uses, commands, questions and typing errors. Some fit several objects, "
+        "some none, and some mention things that are not there.",
+        "The sentences, targets and anchors are model-labelled: a language model wrote them from each room's table of "
+        "labels, boxes and colours, and no person checked them. `validation` is every tenth of the sorted rooms of "
+        "ScanNet's train list, and no `train` row uses those rooms.",
+        "other",
+        f"The sentences are CoT3DRef's own. {_SCANNET_TERMS}",
+    ),
     "custom": SourceText(
         "3D grounding sentences with chains of anchors",
-        "Sentences that each single out one object in a room.",
+        "Sentences about objects in rooms.",
         "Splits come from the source's `split` column. Without one, every tenth of the sorted train rooms validates, "
         "and `test` lies in the scans of the val list, if one was given.",
         "unknown",
@@ -73,8 +101,8 @@ CHAIN_METHODS = {
     "none": "No anchors were labelled: each `path` holds the target alone.",
     "given": (
         "The anchors are the source's own. Sr3D's are exact, and their spans are where the sentence uses their names. "
-        "ScanEnts3D's have no order or relations, so the last one mentioned comes first; phrases for the target or "
-        "the whole room are not anchors."
+        "ScanEnts3D's, and those marked in a sentence, have no order or relations, so the last one mentioned comes "
+        "first; phrases for the target or the whole room are not anchors."
     ),
     "generated": "Each sentence was written from its chain, so the chains are exact by construction.",
     "pseudo": (

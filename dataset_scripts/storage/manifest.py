@@ -18,7 +18,7 @@ SPLITS = ("train", "validation", "test")
 class Manifest:
     """
     Attributes:
-        name: nr3d, sr3d, scanrefer, custom or generated; or, for localization, city or kitti360pose.
+        name: The source, as `cot3dref build` names it; `generated` for `rooms`.
         chain_source: given, pseudo, generated or none.
         row_files: For each split that has rows, its Parquet file, relative to the folder.
         scene_files: The shards of the `scenes` config; none in a published dataset.

@@ -20,8 +20,12 @@ ANNOTATED_SOURCES = {
     "nr3d": "from Nr3D's CSV files",
     "sr3d": "from the CSV files of Sr3D or Sr3D+",
     "scanrefer": "from the JSON files of ScanRefer or ScanEnts3D, or a zip of them",
+    "multi3drefer": "from Multi3DRefer's JSON files",
+    "beacon3d": "from Beacon3D's grounding JSON, as a test set",
+    "everyday": "from the package's own freely worded sentences over ScanNet's rooms",
     "custom": "from your own table of scan_id, target_id, utterance",
 }
+DEFAULT_ANCHORS = {"sr3d": "given", "everyday": "given", "custom": None}
 LABEL_TABLE = "scannetv2-labels.combined.tsv"
 
 
@@ -49,13 +53,15 @@ def run(args: argparse.Namespace) -> None:
 
 def _add_annotated_arguments(parser: argparse.ArgumentParser, name: str) -> None:
     add = parser.add_argument
-    add("--annotations", nargs="+", type=existing_path, required=True, metavar="FILE")
-    add_scene_arguments(parser, needs_scenes=True, needs_splits=name != "custom")
+    if name != "everyday":
+        add("--annotations", nargs="+", type=existing_path, required=True, metavar="FILE")
+    add_scene_arguments(parser, needs_scenes=True, needs_splits=name not in ("custom", "beacon3d"))
     add(
         "--anchors",
         choices=["pseudo", "given", "none"],
-        default="given" if name == "sr3d" else "pseudo",
-        help="the pseudo-labeller's, the source's own, or none (default: %(default)s)",
+        default=DEFAULT_ANCHORS.get(name, "pseudo"),
+        help="the pseudo-labeller's, the source's own, or none (default: "
+        + ("given if the table names any, else pseudo)" if name == "custom" else "%(default)s)"),
     )
     localizers = ["joint", "algorithm1", "nearest"]
     add("--localizer", choices=localizers, default="joint", help="algorithm1 is the paper's (default: joint)")
@@ -64,7 +70,10 @@ def _add_annotated_arguments(parser: argparse.ArgumentParser, name: str) -> None
     add("--paraphrase-model", metavar="MODEL", help="a sequence-to-sequence model's folder or Hub id")
     if name == "scanrefer":
         add("--classes", type=existing_path, help=f"{LABEL_TABLE}, for is_unique (default: in or beside --splits)")
-    parser.set_defaults(build=_build_annotated)
+    if name == "nr3d":
+        summary = "keep long sentences and those that do not name the target's class, except in test"
+        add("--all-sentences", action="store_true", help=summary)
+    parser.set_defaults(build=_build_annotated, all_sentences=False)
 
 
 def _add_city_arguments(parser: argparse.ArgumentParser) -> None:
@@ -85,17 +94,23 @@ def _add_kitti360pose_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _build_annotated(args: argparse.Namespace) -> "Manifest":
     from dataset_scripts.annotated_datasets import build_annotated
+    from dataset_scripts.sources.custom import read_custom
+    from dataset_scripts.sources.everyday import EVERYDAY_FILES
 
+    if args.anchors is None:
+        is_given = any(row.anchors is not None for path in args.annotations for row in read_custom(path))
+        args.anchors = "given" if is_given else "pseudo"
     maker = _row_maker(args)
     return build_annotated(
         args.source,
-        args.annotations,
+        EVERYDAY_FILES if args.source == "everyday" else args.annotations,
         given_scenes(args),
         args.out,
         maker,
         splits=args.splits,
         classes=_label_table(args) if args.source == "scanrefer" else None,
         skip_missing_scans=args.skip_missing_scans,
+        all_sentences=args.all_sentences,
         overwrite=args.overwrite,
         workers=1 if args.llm and not args.llm_url else args.workers,  # Each worker would load its own copy.
     )

@@ -15,7 +15,7 @@ SCENE = Scene((0, 1, 2, 3, 4, 5), ("chair", "chair", "lamp", "lamp", "lamp", "do
 
 def row(*id_sets):
     anchors = tuple(GivenAnchor(NO_SPAN, tuple(map(str, ids))) for ids in id_sets)
-    return Annotation("here", scan_id="den", target_id="0", utterance="a chair", anchors=anchors)
+    return Annotation("here", scan_id="den", target_ids=("0",), utterance="a chair", anchors=anchors)
 
 
 def chain(*anchors):
