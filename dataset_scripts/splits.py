@@ -8,11 +8,19 @@ from modeling_cot3dref.errors import InputError
 from modeling_cot3dref.scenes.readers.table_files import read_text
 
 VALIDATION_STRIDE = 10
+_SCANNET_SCAN = re.compile(r"(scene\d+)_\d+")
+_MADE_FROM = re.compile(r"~(?:home)?\d+$")
+
+
+def is_scannet(scan_id: str) -> bool:
+    """Whether it is one of ScanNet's scans, or made from one."""
+    return bool(_SCANNET_SCAN.fullmatch(_MADE_FROM.sub("", scan_id)))
 
 
 def room_of(scan_id: str) -> str:
-    """ScanNet's `scene0012_00` and `scene0012_01` are one room."""
-    return re.sub(r"^(scene\d+)_\d+$", r"\1", scan_id)
+    """ScanNet's `scene0012_00` and `scene0012_01` are one room, and so is a variant, `scene0012_00~1`."""
+    scan_id = _MADE_FROM.sub("", scan_id)
+    return scannet[1] if (scannet := _SCANNET_SCAN.fullmatch(scan_id)) else scan_id
 
 
 def hold_out_validation(train_scans: Iterable[str]) -> dict[str, str]:

@@ -18,7 +18,7 @@ from cot3dref.release.cards import read_card
 from cot3dref.release.folders import save_model
 from cot3dref.release.model_card import model_card
 from dataset_scripts.loading import dataset_file, load_manifest, open_scenes
-from dataset_scripts.splits import room_of
+from dataset_scripts.splits import is_scannet
 from dataset_scripts.storage.card import NO_SCENES_CONFIG, SCENES_CONFIG
 from modeling_cot3dref import InputError
 from modeling_cot3dref.storage.atomic_folder import CARD
@@ -49,7 +49,7 @@ def stage_dataset(dataset: str | Path, folder: Path, with_scenes: bool = False) 
         card.data["configs"] = [config for config in configs if config["config_name"] != "scenes"]
         card.text = card.text.replace(SCENES_CONFIG.format(count=manifest.scene_count), NO_SCENES_CONFIG)
         manifest = replace(manifest, scene_files=[])
-    elif any(room_of(scan_id) != scan_id for scan_id in open_scenes(dataset, with_points=False)):
+    elif any(map(is_scannet, open_scenes(dataset, with_points=False))):
         raise InputError(f"{dataset}: has ScanNet's rooms, whose terms forbid passing them on; leave out --with-scenes")
     for name in filter(None, (*manifest.row_files.values(), *manifest.scene_files, manifest.cell_file)):
         _copy(dataset_file(dataset, name), folder / name)
