@@ -18,7 +18,7 @@ from dataset_scripts.storage.manifest import Manifest
 from dataset_scripts.storage.scenes import scene_to_record
 from dataset_scripts.storage.writing import BuiltScan, write_dataset
 from modeling_cot3dref.errors import InputError
-from modeling_cot3dref.scenes.scene import Scene, normalize_label
+from modeling_cot3dref.scenes.scene import Scene, class_name
 from modeling_cot3dref.storage.atomic_folder import atomic_folder
 
 READERS: dict[str, Callable[[Path], list[Annotation]]] = {
@@ -96,13 +96,13 @@ def _checking_labels(scans: Iterable[BuiltScan], by_scan: Mapping[str, list[Sele
     """Pass the scans on, and fail at the end if the scenes number their objects otherwise than the annotations."""
     total, mismatches = 0, []
     for scan in scans:
-        labels = dict(zip(scan.record["object_ids"], scan.record["labels"], strict=True))
+        labels = dict(zip(map(str, scan.record["object_ids"]), scan.record["labels"], strict=True))
         rows = (item.annotation for item in by_scan[scan.record["scan_id"]])
         targets = {row.target_id: row for row in rows if row.target_ids}
         for target_id, row in targets.items():
             if row.target_label and labels[target_id]:
                 total += 1
-                if row.target_label != normalize_label(labels[target_id]):
+                if class_name(row.target_label) != class_name(labels[target_id]):
                     mismatches.append(f"{row.place}: the target is {row.target_label!r}, not {labels[target_id]!r}")
         yield scan
     if total >= LEAST_TARGETS_TO_JUDGE and 1 - len(mismatches) / total < LEAST_LABEL_AGREEMENT:

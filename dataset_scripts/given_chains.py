@@ -6,13 +6,13 @@ from dataset_scripts.chain import NO_OBJECT, NO_SPAN, Anchor, Chain, Relation
 from dataset_scripts.sources.annotation import Annotation, GivenAnchor
 from dataset_scripts.sources.name_spans import find_names
 from modeling_cot3dref.scenes.box_geometry import box_distances
-from modeling_cot3dref.scenes.scene import Scene, normalize_label
+from modeling_cot3dref.scenes.scene import Scene, class_name
 
 
 def target_only_chain(annotation: Annotation, scene: Scene) -> Chain:
     span = annotation.target_span
     if annotation.target_ids:
-        name = normalize_label(scene.labels[scene.index_of(annotation.target_id)])
+        name = class_name(scene.labels[scene.index_of(annotation.target_id)])
     else:
         name = annotation.utterance[slice(*span)].lower() or annotation.target_label or ""
     return Chain(name, find_names(annotation.utterance, [name])[0] if span == NO_SPAN else span)
@@ -43,4 +43,4 @@ def _place(anchor: GivenAnchor, annotation: Annotation, scene: Scene) -> Anchor:
         distances = box_distances(boxes[positions], boxes[scene.index_of(annotation.target_id)])
         positions = [positions[rank] for rank in distances.argsort(kind="stable")]
     ids = tuple(scene.object_ids[position] for position in positions)
-    return Anchor(normalize_label(scene.labels[positions[0]]), anchor.span, ids[0], ids, "given")
+    return Anchor(class_name(scene.labels[positions[0]]), anchor.span, ids[0], ids, "given")

@@ -41,7 +41,8 @@ class Row:
 
     def to_columns(self) -> dict[str, Any]:
         own = {name: value for name, value in vars(self).items() if name != "chain"}
-        return own | {"target_id": self.target_id, "target_ids": list(self.target_ids)} | self.chain.to_columns()
+        targets = {"target_id": self.target_id, "target_ids": list(self.target_ids)}
+        return own | targets | self.chain.with_nouns(self.utterance).to_columns()
 
 
 def describe_columns(integer_ids: bool = True) -> list[tuple[str, pa.DataType, str]]:
@@ -58,10 +59,12 @@ def describe_columns(integer_ids: bool = True) -> list[tuple[str, pa.DataType, s
         ("target_ids", pa.list_(object_id), "Every object that fits"),
         ("target_label", text, "Its label in the scene"),
         ("path", pa.list_(text), "Names of the steps: the anchors in order, then the target"),
+        ("nouns", pa.list_(text), "What the sentence calls each step of `path`; empty if unknown"),
         ("target_span", span, "Start and end, in characters, of the target's noun; -1 if unknown"),
         ("anchor_ids", pa.list_(object_id), "The best object for each anchor; -1 if the scene has none"),
         ("anchor_candidates", pa.list_(pa.list_(object_id)), "Every object that fits each anchor, best first"),
         ("anchor_source", pa.list_(text), "given, unique, geometry, ambiguous or missing"),
+        ("anchor_is_loose", pa.list_(flag), "The label only resembles the noun, as a floor does a rug"),
         ("anchor_spans", pa.list_(span), "Start and end, in characters, of each anchor's noun"),
         ("relations", pa.list_(relation), "Step `subject` stands in relation `name` to the steps `objects`"),
         ("other_orders", pa.list_(pa.list_(step)), "Orders of the anchors that are as valid as the stored one"),
@@ -96,6 +99,9 @@ def upgrade_rows(table: pa.Table) -> pa.Table:
         return table
     defaults = {
         "target_ids": lambda: [[target_id] for target_id in table["target_id"].to_pylist()],
+        "nouns": lambda: [
+            _nouns(**row) for row in table.select(["utterance", "anchor_spans", "target_span"]).to_pylist()
+        ],
         "unmatched_spans": lambda: [[]] * len(table),
     }
     for position, (name, kind, _) in enumerate(describe_columns(pa.types.is_integer(table["target_id"].type))):
@@ -103,6 +109,10 @@ def upgrade_rows(table: pa.Table) -> pa.Table:
             values = pa.array(defaults[name](), kind) if name in defaults else pa.nulls(len(table), kind)
             table = table.add_column(position, name, values)
     return table.replace_schema_metadata()
+
+
+def _nouns(utterance: str, anchor_spans: list[Span], target_span: Span) -> list[str]:
+    return [utterance[start:end] for start, end in (*anchor_spans, target_span)]
 
 
 def _as_text(ids: Any) -> Any:

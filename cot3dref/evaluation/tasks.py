@@ -5,16 +5,17 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cot3dref.evaluation.detections import load_detections
 from cot3dref.evaluation.instances import score_segmenter, split_scans
 from cot3dref.evaluation.localization import index_split, sample_rows, score_localizer
 from cot3dref.evaluation.metrics import summarize
 from cot3dref.evaluation.predictions import open_benchmark, predict
 from dataset_scripts.loading import check_has_rooms
-from modeling_cot3dref import GROUNDING, LOCALIZATION, SEGMENTATION, InputError, load_scenes
+from modeling_cot3dref import GROUNDING, LOCALIZATION, SEGMENTATION, InputError
 from modeling_cot3dref.storage.files import write_whole
 
 OPTIONS = {
-    GROUNDING: {"scenes", "labels", "detections", "predictions"},
+    GROUNDING: {"scenes", "labels", "detections", "classes", "predictions"},
     SEGMENTATION: {"scenes"},
     LOCALIZATION: {"instances"},
 }
@@ -27,6 +28,7 @@ class Options:
     scenes: tuple[Path, ...] = ()
     labels: str = "true"
     detections: Path | None = None
+    classes: Path | None = None
     predictions: Path | None = None
     instances: str = "predicted"
 
@@ -50,16 +52,21 @@ def evaluate(pipeline: Any, dataset: str, split: str, max_rows: int | None, opti
 
 def _grounding(pipeline: Any, dataset: str, split: str, max_rows: int | None, options: Options) -> Report:
     check_has_rooms(dataset)
+    if options.classes and not options.detections:
+        raise InputError("--classes names the labels of --detections; pass both or neither")
     reads_points = pipeline.processor.object_encoder == "points"
     if reads_points and options.labels == "predicted":
         raise InputError("the model reads points, so --labels does not apply")
     benchmark = open_benchmark(dataset, split, options.scenes, reads_points, max_rows).with_labels(options.labels)
     if options.detections:
-        benchmark = benchmark.with_detections(load_scenes(options.detections))
+        detections = load_detections(options.detections, benchmark.by_scan(), options.scenes, options.classes)
+        benchmark = benchmark.with_detections(detections)
     records = predict(pipeline, benchmark)
     if options.predictions:
         write_whole(options.predictions, "".join(f"{json.dumps(record)}\n" for record in records).encode())
-    sees = "points" if reads_points else "detected boxes" if options.detections else f"{options.labels} labels"
+    sees = "points" if reads_points else f"{options.labels} labels"
+    if options.detections:
+        sees = "points of detected objects" if reads_points else "detected boxes"
     return Report(sees, len(records), summarize(records))
 
 

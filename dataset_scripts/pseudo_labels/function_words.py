@@ -69,6 +69,11 @@ GROUP_WORDS = _words(
     "row rows line stack group set pair pile series cluster column out all one most leftmost rightmost closest "
     "nearest farthest furthest first second third last"
 )
+# They can follow a determiner and end a phrase, yet are no nouns: "the very top", "at a slight diagonal".
+DEGREE_WORDS = _words(
+    "very quite rather somewhat almost more less too extreme exact absolute immediate direct complete total full "
+    "slight straight diagonal parallel outside forward ahead together"
+)
 CONTRASTS = _words("other another second third different similar identical matching next adjacent neighboring")
 LARGE = _words("large larger largest big bigger biggest long longer longest tall taller tallest huge wide")
 SMALL = _words("small smaller smallest little tiny short shorter shortest mini")

@@ -1,6 +1,8 @@
 """Make a sentence's chain from its words, its scene and its target: parse, order, localize."""
 
 from collections.abc import Sequence
+from itertools import combinations
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +19,7 @@ from dataset_scripts.pseudo_labels.placement import MISSING, Localizer, Placemen
 from dataset_scripts.pseudo_labels.sentence_graph import TARGET, SentenceGraph
 from modeling_cot3dref.errors import InputError
 from modeling_cot3dref.limits import check_limit
+from modeling_cot3dref.scene_loading import load_scene
 from modeling_cot3dref.scenes.scene import ObjectId, Scene
 
 LOCALIZERS: dict[str, Localizer] = {
@@ -50,13 +53,21 @@ class PseudoLabeller:
         """How many sentences kept the relation graph's order for want of a valid reply, in this process."""
         return self.orderer.fallbacks if isinstance(self.orderer, LlmOrderer) else 0
 
-    def label(self, text: str, scene: Scene, target_id: Targets) -> Chain:
-        """`target_id` may be a list. The chain then leads to its first object; an empty one means none."""
-        return self.label_many([text], scene, [target_id])[0]
+    def label(self, text: str, scene: Any, target_id: Targets, **loading: Any) -> Chain:
+        """
+        Args:
+            scene: Anything that `load_scene` takes.
+            target_id: An id, or a list of them. The chain leads to the first; an empty list says that nothing fits.
+            loading: `load_scene`'s `scan_id`, `up` and `units`.
+        """
+        return self.label_many([text], scene, [target_id], **loading)[0]
 
-    def label_many(self, texts: Sequence[str], scene: Scene, target_ids: Sequence[Targets]) -> list[Chain]:
+    def label_many(
+        self, texts: Sequence[str], scene: Any, target_ids: Sequence[Targets], **loading: Any
+    ) -> list[Chain]:
         """The same chains as from `label`, sooner: the sentences share the work on the scene and on their nouns."""
         check_limit(max(map(len, texts), default=0), MAX_CHARACTERS, "characters", "the sentence")
+        scene = scene if isinstance(scene, Scene) and not loading else load_scene(scene, **loading)
         positions = [[*map(scene.index_of, ids if isinstance(ids, list | tuple) else [ids])] for ids in target_ids]
         labels = SceneLabels(scene)
         target_labels = [labels.of_objects[targets[0]] if targets else UNKNOWN_TARGET for targets in positions]
@@ -67,13 +78,15 @@ class PseudoLabeller:
             order = self.orderer(graph)
             if targets:
                 fits = {thing: _fits(graph, thing, noun_fits, labels, targets) for thing in graph.anchors}
-                placements = self.localizer(Query(graph, order, fits, scene, labels, targets[0]))
+                found = self.localizer(Query(graph, order, fits, scene, labels, targets[0]))
+                placements = {thing: _marking_loose(placement, fits[thing]) for thing, placement in found.items()}
                 target_name = labels.of_objects[targets[0]]
             else:
                 placements = {thing: _place_by_name(noun_fits[graph.things[thing].name]) for thing in order}
                 target_name = graph.things[TARGET].name
+            _separate_pairs(graph, placements)
             anchors = tuple(_anchor(graph.things[thing], placements[thing], scene, labels) for thing in order)
-            chains.append(_chain(graph, order, anchors, target_name))
+            chains.append(_chain(graph, order, anchors, target_name).with_nouns(graph.text))
         return chains
 
 
@@ -98,6 +111,22 @@ def _place_by_name(fits: np.ndarray) -> Placement:
     return Placement(objects, "unique" if len(objects) == 1 else "ambiguous") if objects else MISSING
 
 
+def _marking_loose(placement: Placement, fits: np.ndarray) -> Placement:
+    """A label that only resembles the noun leaves the anchor in doubt, even if no other object has it."""
+    is_loose = placement.objects and fits[placement.objects[0]] < BROADER
+    return Placement(placement.objects, "ambiguous", is_loose=True) if is_loose else placement
+
+
+def _separate_pairs(graph: SentenceGraph, placements: dict[int, Placement]) -> None:
+    """The two anchors of "between two windows" fit the same objects, so each gives up the other's pick."""
+    for pair in combinations(graph.anchors, 2):
+        for kept, other in (pair, pair[::-1]) if graph.things[pair[0]] is graph.things[pair[1]] else ():
+            old = placements[other]
+            left = tuple(position for position in old.objects if position not in placements[kept].objects[:1])
+            source = "geometry" if len(left) == 1 < len(old.objects) and not old.is_loose else old.source
+            placements[other] = Placement(left, source, old.is_loose) if left else MISSING
+
+
 def _chain(graph: SentenceGraph, order: list[int], anchors: tuple[Anchor, ...], target_name: str) -> Chain:
     steps = {thing: step for step, thing in enumerate([*order, TARGET])}
     return Chain(
@@ -116,4 +145,5 @@ def _anchor(phrase: NounPhrase, placement: Placement, scene: Scene, labels: Scen
     if not placement.objects:
         return Anchor(phrase.name, phrase.span, NO_OBJECT, (), "missing")
     candidates = tuple(scene.object_ids[position] for position in placement.objects)
-    return Anchor(labels.of_objects[placement.objects[0]], phrase.span, candidates[0], candidates, placement.source)
+    name = labels.of_objects[placement.objects[0]]
+    return Anchor(name, phrase.span, candidates[0], candidates, placement.source, placement.is_loose)

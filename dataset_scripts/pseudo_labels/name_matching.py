@@ -10,7 +10,7 @@ import torch
 from dataset_scripts.pseudo_labels.names import LOOSE, name_fit, name_key
 from dataset_scripts.pseudo_labels.noun_phrases import NounPhrase
 from modeling_cot3dref.hub.pretrained import load_cached_first
-from modeling_cot3dref.scenes.scene import Scene, normalize_label
+from modeling_cot3dref.scenes.scene import Scene, class_name
 
 # Phrases -> (len(phrases), D) unit vectors.
 Embedder = Callable[[Sequence[str]], np.ndarray]
@@ -37,10 +37,10 @@ def _load_minilm() -> tuple[Any, Any]:
 
 
 class SceneLabels:
-    """A scene's distinct labels, in lower case, and which of them each object has."""
+    """A scene's distinct labels, in lower case and without numbering, and which of them each object has."""
 
     def __init__(self, scene: Scene) -> None:
-        self.of_objects = [normalize_label(label) for label in scene.labels]
+        self.of_objects = [class_name(label) for label in scene.labels]
         names, self.classes = np.unique(self.of_objects, return_inverse=True)
         self.names: list[str] = names.tolist()
         self.keys = frozenset(name_key(name) for name in self.names if name)

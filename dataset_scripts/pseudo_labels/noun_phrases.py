@@ -115,6 +115,8 @@ class _Splitter:
             return "pronoun", word, start + 1
         if (end := self._name_end(start)) and not self._is_other_word_class(start, end):
             return self._compound(start, end)
+        if word == "other" and following in grammar.NUMBERS:  # "The other two", with or without a noun
+            return ("stand_in", "others", start + 2) if self._word(start + 2) in grammar.FUNCTION_WORDS else None
         if stem in STAND_INS:
             stands_alone = following in grammar.FUNCTION_WORDS and (following != "of" or stem == "one")
             is_idiom = (word, following) == ("one", "of") or f"{self._word(start - 1)} {word}" in _NOT_STAND_INS
@@ -173,6 +175,8 @@ class _Splitter:
     def _unknown_noun(self, start: int) -> tuple[Kind, str, int] | None:
         word, stem = self.words[start], self.stems[start]
         if word in grammar.ADJECTIVES or stem in ABSTRACT_NOUNS or stem in PARTS or len(word) < 3:
+            return None
+        if word in grammar.DEGREE_WORDS:
             return None
         if word.endswith(("ed", "ing", "ly", "est", "most")) or not word.isalpha():
             return None

@@ -4,7 +4,7 @@ from collections.abc import Set
 from dataclasses import replace
 
 from dataset_scripts.pseudo_labels.clauses import Clauses, Statement, read_clauses
-from dataset_scripts.pseudo_labels.function_words import DEMONSTRATIVES, LARGE, POSITION_ADJECTIVES, SMALL
+from dataset_scripts.pseudo_labels.function_words import DEMONSTRATIVES, LARGE, NUMBERS, POSITION_ADJECTIVES, SMALL
 from dataset_scripts.pseudo_labels.names import BROADER, LOOSE, meanings, name_fit, name_key, singular
 from dataset_scripts.pseudo_labels.noun_phrases import NounPhrase, split_phrases
 from dataset_scripts.pseudo_labels.object_words import SOMETIMES_PARTS
@@ -28,6 +28,7 @@ class _Resolver:
         self.target_phrase = self._find_target()
         self.things = [self.target_phrase or NounPhrase("pronoun", target_label)]
         self.thing_of: dict[NounPhrase | None, int | None] = {None: TARGET}
+        self.twins: dict[int, int] = {}  # "Between two windows": the first window, and the second.
         self.owners: dict[int, int] = {}  # "A desk with a lamp on it": the desk owns the lamp.
         for phrase in clauses.phrases:
             self.thing_of[phrase] = self._resolve(phrase)
@@ -208,7 +209,25 @@ class _Resolver:
         relation = {"corner": "next_to", "middle": "next_to", "of": "related"}.get(statement.relation)
         has_two_readings = statement.or_subject is not None and or_subject not in (subject, *objects)
         relation = relation or statement.relation
+        if len(objects) == 1 and objects != (TARGET,) and _is_between_a_pair(statement):
+            relation, objects = "between", (objects[0], self._twin(objects[0]))
         return Link(subject, relation, objects, statement.negated, or_subject if has_two_readings else None)
+
+    def _twin(self, thing: int) -> int:
+        if thing not in self.twins:
+            self.twins[thing] = self._add(self.things[thing])
+        return self.twins[thing]
+
+
+def _is_between_a_pair(statement: Statement) -> bool:
+    """As in "between the windows" and "in the middle of two other chairs"."""
+    phrase = statement.objects[0] if len(statement.objects) == 1 else None
+    if phrase is None or not phrase.is_plural:
+        return False
+    counts = NUMBERS.intersection(phrase.modifiers)
+    return counts <= {"two", "2"} and (
+        statement.relation == "between" or (statement.relation == "middle" and bool(counts))
+    )
 
 
 def _differ(phrase: NounPhrase, earlier: NounPhrase) -> bool:

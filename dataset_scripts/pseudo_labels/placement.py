@@ -34,6 +34,7 @@ class Placement:
 
     objects: tuple[int, ...]
     source: AnchorSource
+    is_loose: bool = False
 
 
 MISSING = Placement((), "missing")

@@ -21,7 +21,10 @@ class Link:
 
 @dataclass(frozen=True)
 class SentenceGraph:
-    """`things` holds the first mention of each object: the target, then the anchors as the sentence names them."""
+    """`things` holds the first mention of each object: the target, then the anchors as the sentence names them.
+
+    The phrase of "between two windows" stands there twice.
+    """
 
     text: str
     things: tuple[NounPhrase, ...]

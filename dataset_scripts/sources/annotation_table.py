@@ -69,12 +69,15 @@ class TableRow:
 
     def items(self, column: str) -> list[str]:
         """The entries of a cell such as `['desk', 'lamp']` or `[3, 7]`."""
+        return [cell_text(item) for item in self.listed(column)]
+
+    def listed(self, column: str) -> list[Any]:
         value = self.cells[column]
         if isinstance(value, str):
             value = _parse_list(value)
         if not isinstance(value, list):
             self.refuse(column, "expected a list in square brackets")
-        return [cell_text(item) for item in value]
+        return value
 
 
 def read_rows(path: Path, more_columns: Sequence[str] = (), aliases: Mapping[str, str] | None = None) -> list[TableRow]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from dataset_scripts.sources.annotation import Annotation, GivenAnchor
 from dataset_scripts.sources.annotation_table import TableRow, read_rows
 from dataset_scripts.sources.name_spans import find_names
+from dataset_scripts.sources.scanents import with_entities
 from modeling_cot3dref.scenes.scene import normalize_label
 
 MAX_TOKENS = 24
@@ -22,7 +23,9 @@ _COLUMNS = ("stimulus_id", "instance_type", "tokens")
 
 
 def read_nr3d(path: Path) -> list[Annotation]:
-    return [_read_row(row, "nr3d") for row in read_rows(path, _COLUMNS)]
+    """ScanEnts3D's copy of the file also has the column `entities`."""
+    rows = read_rows(path, _COLUMNS)
+    return [_with_entities(_read_row(row, "nr3d"), row) for row in rows]
 
 
 def read_sr3d(path: Path) -> list[Annotation]:
@@ -67,6 +70,16 @@ def _class_size(row: TableRow) -> int:
     if not sizes:
         row.refuse("stimulus_id", "expected scan-label-count-target-distractors, as in scene0001_00-lamp-2-7-9")
     return int(sizes[0])
+
+
+def _with_entities(annotation: Annotation, row: TableRow) -> Annotation:
+    if "entities" not in row.cells:
+        return annotation
+    entities, tokens = row.listed("entities") if row.has("entities") else [], row.items("tokens")
+    try:
+        return with_entities(annotation, tokens, entities)
+    except (TypeError, ValueError, AttributeError, IndexError):
+        row.refuse("entities", "expected [[positions in tokens], ['<object id>_<label>', ...]] for each phrase")
 
 
 def _with_anchors(annotation: Annotation, row: TableRow) -> Annotation:

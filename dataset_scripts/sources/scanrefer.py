@@ -8,8 +8,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from dataset_scripts.chain import NO_SPAN, Span
-from dataset_scripts.sources.annotation import Annotation, GivenAnchor
+from dataset_scripts.sources.annotation import Annotation
+from dataset_scripts.sources.scanents import with_entities
 from modeling_cot3dref.errors import InputError
 from modeling_cot3dref.limits import MAX_TABLE_BYTES, check_limit
 from modeling_cot3dref.scenes.readers.table_files import read_table
@@ -76,7 +76,7 @@ def _read_entry(place: str, entry: dict[str, Any]) -> Annotation:
         )
         blank = not annotation.utterance.strip()
         if "entities" in entry:
-            annotation = _with_entities(annotation, entry["token"], entry["entities"])
+            annotation = with_entities(annotation, entry["token"], entry["entities"])
     except KeyError as error:
         raise InputError(f"{place}: has no {error.args[0]}") from error
     except (TypeError, ValueError, AttributeError, IndexError) as error:
@@ -85,32 +85,3 @@ def _read_entry(place: str, entry: dict[str, Any]) -> Annotation:
         raise InputError(f"{place}: the description is empty")
     check_characters(f"{annotation.key} {annotation.target_label} {annotation.utterance}", place)
     return annotation
-
-
-def _with_entities(annotation: Annotation, tokens: list[str], entities: list[Any]) -> Annotation:
-    """An anchor is a distinct set of objects that neither holds the target nor stands for the whole room."""
-    token_spans = _find_tokens(annotation.utterance, tokens)
-    first_mentions: dict[frozenset[str], Span] = {}
-    for positions, objects in sorted(entities):
-        labels = dict(name.split("_", 1) for name in objects)
-        if labels and positions and not {"floor", "wall"} <= set(labels.values()):
-            span = token_spans[min(positions)][0], token_spans[max(positions)][1]
-            first_mentions.setdefault(frozenset(labels), span if min(span) >= 0 else NO_SPAN)
-    # "The chair by the desk under the window" is resolved from its end.
-    anchors = tuple(
-        GivenAnchor(span, tuple(sorted(ids)))
-        for ids, span in reversed(first_mentions.items())
-        if annotation.target_id not in ids
-    )
-    target_span = next((span for ids, span in first_mentions.items() if ids == {annotation.target_id}), NO_SPAN)
-    return replace(annotation, anchors=anchors, target_span=target_span)
-
-
-def _find_tokens(text: str, tokens: list[str]) -> list[Span]:
-    spans, end, lowered = [], 0, text.lower()
-    for token in tokens:
-        start = lowered.find(token.lower(), end)
-        if start >= 0:
-            end = start + len(token)
-        spans.append((start, end) if start >= 0 else NO_SPAN)
-    return spans

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from dataset_scripts.rows import describe_columns
-from dataset_scripts.storage.card_sources import CHAIN_METHODS, SOURCES, SourceText
+from dataset_scripts.storage.card_sources import CHAIN_METHODS, RELATION_MEANINGS, SOURCES, SourceText
 from dataset_scripts.storage.manifest import Manifest
 from modeling_cot3dref.storage.atomic_folder import CARD
 
@@ -16,9 +16,10 @@ QUALITY_FILE = Path(__file__).parents[1] / "pseudo_labels" / "quality.json"
 QUALITY_REFERENCES = {"scanrefer": "ScanEnts3D's anchors, ScanRefer val", "sr3d": "Sr3D's exact anchors, test"}
 
 SCENES_CONFIG = """\
-`load_dataset(name, "scenes", split="train")` has one row for each of the {count:,} scans: `object_ids` (as text),
-`labels`, `predicted_labels`, `boxes` (centre and size; metres, z up), `colors`, `yaws` and `scores`. Scans that came
-with points also have `points_xyz` (little-endian float32), `points_rgb` (uint8) and `point_objects` (int32 positions
+`load_dataset(name, "scenes", split="train")` has one row for each of the {count:,} scans: `object_ids` (of the
+rows' type), `labels`, `predicted_labels`, `boxes` (centre and size; metres, z up), `colors`, `yaws`, `scores` and
+`rooms`. Scans that came with points also
+have `points_xyz` (little-endian float32), `points_rgb` (uint8) and `point_objects` (int32 positions
 in `object_ids`, -1 for none), as bytes for `numpy.frombuffer`."""
 NO_SCENES_CONFIG = "This copy holds no scenes. Pass `--scenes` with your own object table or scans."
 
@@ -26,6 +27,7 @@ NO_SCENES_CONFIG = "This copy holds no scenes. Pass `--scenes` with your own obj
 def write_card(folder: Path, manifest: Manifest) -> None:
     sections = {
         "Columns": column_table(describe_columns()),
+        **({"Relations": _relations(manifest)} if manifest.relations else {}),
         "Scenes": SCENES_CONFIG.format(count=manifest.scene_count) if manifest.scene_files else NO_SCENES_CONFIG,
         "Method": _method(manifest),
     }
@@ -46,7 +48,7 @@ def save_card(folder: Path, manifest: Manifest, source: SourceText, tags: list[s
     (folder / CARD).write_text("\n\n".join(parts) + "\n", encoding="utf-8")
 
 
-def markdown_table(header: list[str], rows: list[tuple[str, ...]]) -> str:
+def markdown_table(header: list[str], rows: Sequence[tuple[str, ...]]) -> str:
     return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *rows))
 
 
@@ -76,6 +78,15 @@ def _metadata(manifest: Manifest, source: SourceText, tags: list[str]) -> dict[s
 
 def _counts(manifest: Manifest) -> str:
     return markdown_table(["", "rows"], [(what, f"{count:,}") for what, count in manifest.counts().items()])
+
+
+def _relations(manifest: Manifest) -> str:
+    rows = []
+    for name, count in manifest.relations.items():
+        plain = name.removeprefix("not_")
+        meaning = RELATION_MEANINGS.get(plain, f"is {plain.replace('_', ' ')} the object")
+        rows.append((f"`{name}`", f"{count:,}", meaning if name == plain else f"the sentence denies `{plain}`"))
+    return markdown_table(["name", "count", "the subject..."], rows)
 
 
 def _method(manifest: Manifest) -> str:

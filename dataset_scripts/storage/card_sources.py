@@ -100,7 +100,7 @@ SOURCES = {
 CHAIN_METHODS = {
     "none": "No anchors were labelled: each `path` holds the target alone.",
     "given": (
-        "The anchors are the source's own. Sr3D's are exact, and their spans are where the sentence uses their names. "
+        "The anchors are the source's own. Where it gives ids alone, as Sr3D does, spans are where their names stand. "
         "ScanEnts3D's, and those marked in a sentence, have no order or relations, so the last one mentioned comes "
         "first; phrases for the target or the whole room are not anchors."
     ),
@@ -110,4 +110,19 @@ CHAIN_METHODS = {
         "places them in the room by geometry, starting from the true target. That holds for `test` too, so agreement "
         "with these chains is not anchor accuracy, and they must not be shown to a model under test."
     ),
+}
+
+# Those whose names do not read as "the subject is NAME the object".
+RELATION_MEANINGS = {
+    "closest": "is the nearest of its kind to the object",
+    "farthest": "is the farthest of its kind from the object",
+    "far": "is far from the object",
+    "between": "is between the objects",
+    "supporting": "has the object on it",
+    "with": "has or holds the object",
+    "faces": "is turned towards the object",
+    "facing": "is described by someone who faces the object",
+    "seen_from": "is described by someone who stands at the object",
+    "in_corner": "is in a corner of the room",
+    "related": "is tied to the object in some other way, as in 'second from the door'",
 }

@@ -25,6 +25,7 @@ class Manifest:
         cell_file: The table that places the scenes of a localization dataset in their cities.
         dropped: How many rows of the source were left out, by reason.
         added: How many train rows each augmentation added.
+        relations: How often each name stands in the `relations` column.
         llm_fallbacks: How many rows keep the relation graph's order because the language model gave no valid one.
         options: Settings of the build that the card describes.
     """
@@ -38,6 +39,7 @@ class Manifest:
     cell_file: str = ""
     dropped: dict[str, int] = field(default_factory=dict)
     added: dict[str, int] = field(default_factory=dict)
+    relations: dict[str, int] = field(default_factory=dict)
     llm_fallbacks: int = 0
     options: dict[str, str | int | bool] = field(default_factory=dict)
     format_version: int = FORMAT_VERSION

@@ -23,7 +23,7 @@ DAMAGED = "is a damaged Parquet file; build the dataset again with --overwrite"
 _numbers, _names = pa.list_(pa.float64()), pa.list_(pa.string())
 LAYOUT_COLUMNS = {
     "scan_id": pa.string(),
-    "object_ids": _names,  # Text whatever their type, since a shard is begun before the last scan has been read.
+    "object_ids": _names,
     "integer_ids": pa.bool_(),
     "labels": _names,
     "predicted_labels": _names,
@@ -34,15 +34,19 @@ LAYOUT_COLUMNS = {
     "rooms": _names,
 }
 POINT_DTYPES = {"points_xyz": "<f4", "points_rgb": "u1", "point_objects": "<i4"}
-SCENE_SCHEMA = pa.schema(LAYOUT_COLUMNS | dict.fromkeys(POINT_DTYPES, pa.binary()))
 _ARRAYS = ("boxes", "colors", "yaws", "scores")
+
+
+def scene_schema(integer_ids: bool) -> pa.Schema:
+    ids = {"object_ids": pa.list_(pa.int64())} if integer_ids else {}
+    return pa.schema(LAYOUT_COLUMNS | ids | dict.fromkeys(POINT_DTYPES, pa.binary()))
 
 
 def scene_to_record(scan_id: str, scene: Scene) -> dict[str, Any]:
     record = {
         "scan_id": scan_id,
-        "object_ids": [str(object_id) for object_id in scene.object_ids],
-        "integer_ids": not any(isinstance(object_id, str) for object_id in scene.object_ids),
+        "object_ids": scene.object_ids,
+        "integer_ids": not any(isinstance(object_id, str) or abs(object_id) >= 2**63 for object_id in scene.object_ids),
         "labels": scene.labels,
         "predicted_labels": scene.predicted_labels,
         "rooms": scene.rooms,
@@ -62,7 +66,7 @@ def _scene_from_record(record: dict[str, Any]) -> Scene:
         arrays |= {"points": np.hstack([xyz.reshape(-1, 3), rgb.reshape(-1, 3)]), "point_objects": objects.copy()}
     return Scene(
         scan_id=record["scan_id"],
-        object_ids=tuple(map(int if record["integer_ids"] else str, record["object_ids"])),
+        object_ids=tuple(map(int if record["integer_ids"] else str, record["object_ids"])),  # Format 1 stores text.
         labels=tuple(record["labels"]),
         predicted_labels=record["predicted_labels"] and tuple(record["predicted_labels"]),
         rooms=tuple(record["rooms"]) if record.get("rooms") else None,  # Format 1 has no such column.

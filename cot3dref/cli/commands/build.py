@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from dataset_scripts.storage.manifest import Manifest
 
 ANNOTATED_SOURCES = {
-    "nr3d": "from Nr3D's CSV files",
+    "nr3d": "from the CSV files of Nr3D, or ScanEnts3D's copy with anchors",
     "sr3d": "from the CSV files of Sr3D or Sr3D+",
     "scanrefer": "from the JSON files of ScanRefer or ScanEnts3D, or a zip of them",
     "multi3drefer": "from Multi3DRefer's JSON files",
@@ -26,7 +26,6 @@ ANNOTATED_SOURCES = {
     "custom": "from your own table of scan_id, target_id, utterance",
 }
 DEFAULT_ANCHORS = {"sr3d": "given", "everyday": "given", "custom": None}
-LABEL_TABLE = "scannetv2-labels.combined.tsv"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -69,7 +68,11 @@ def _add_annotated_arguments(parser: argparse.ArgumentParser, name: str) -> None
     add("--augment", nargs="+", choices=["paraphrase", "swap"], default=[], help="add train rows made from the others")
     add("--paraphrase-model", metavar="MODEL", help="a sequence-to-sequence model's folder or Hub id")
     if name == "scanrefer":
-        add("--classes", type=existing_path, help=f"{LABEL_TABLE}, for is_unique (default: in or beside --splits)")
+        add(
+            "--classes",
+            type=existing_path,
+            help="ScanNet's label table, for is_unique (default: in or beside --splits)",
+        )
     if name == "nr3d":
         summary = "keep long sentences and those that do not name the target's class, except in test"
         add("--all-sentences", action="store_true", help=summary)
@@ -141,8 +144,9 @@ def _row_maker(args: argparse.Namespace) -> "RowMaker":
 
 
 def _label_table(args: argparse.Namespace) -> Path | None:
-    nearby = [folder / LABEL_TABLE for folder in (args.splits, args.splits.resolve().parent)]
-    table = args.classes or next(filter(Path.is_file, nearby), None)
+    from dataset_scripts.sources.scannet_labels import LABEL_TABLE, find_label_table
+
+    table = args.classes or find_label_table([args.splits])
     if not table:
         print(f"is_unique stays empty: pass --classes {LABEL_TABLE} to fill it", file=sys.stderr)
     return table

@@ -16,7 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--split", help="by default test or, if the dataset has none, validation")
     seen = parser.add_mutually_exclusive_group().add_argument
     seen("--labels", choices=["true", "predicted"], default="true", help="what a grounder sees (default: true)")
-    seen("--detections", type=existing_path, metavar="TABLE", help="show it these boxes, and score by overlap")
+    seen("--detections", type=existing_path, metavar="PATH", help="show it a table of boxes, or a folder of masks")
+    add("--classes", type=existing_path, metavar="TSV", help="for ScanNet200 masks: ScanNet's label table")
     summary = "what a localizer sees: its extractor's, from raw points (the default), or the true ones"
     add("--instances", choices=["predicted", "true"], default="predicted", help=summary)
     add("--max-rows", type=positive_int, metavar="N", help="score a fixed random sample")
@@ -33,7 +34,7 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"{args.predictions}: --predictions must name a new file in a folder that exists")
     quiet_libraries()
     split = args.split or ("test" if "test" in available_splits(args.dataset) else "validation")
-    options = Options(tuple(args.scenes), args.labels, args.detections, args.predictions, args.instances)
+    options = Options(tuple(args.scenes), args.labels, args.detections, args.classes, args.predictions, args.instances)
     sees, rows, figures = evaluate(load_pipeline(args.model), args.dataset, split, args.max_rows, options)
     if args.json:
         setting = {"model": args.model, "dataset": args.dataset, "split": split, "model_sees": sees}

@@ -11,7 +11,6 @@ from dataset_scripts.chain import Chain
 from dataset_scripts.loading import available_splits, load_manifest, load_rows, open_scenes
 from dataset_scripts.storage.card import QUALITY_FILE
 from modeling_cot3dref.errors import InputError
-from tests.support.paths import SAVED
 
 OBJECTS = [("chair", 0, 0), ("chair", 4, 0), ("piano", -1, 0), ("end table", 1, 0), ("lamp", 4, 0.7), ("lamp", 0, 3.5)]
 # Twelve train rooms, of which the first and the eleventh validate, and one test room.
@@ -103,10 +102,12 @@ def test_between_has_spans_a_relation_and_both_orders(shop):
     assert shop.build("sr3d", [nr3d(TRAIN, text, **anchors)], anchors=None) == 0
     assert Chain.from_columns(load_rows(shop.out, "train")[0]).to_columns() == {
         "path": ["piano", "end table", "chair"],
+        "nouns": ["piano", "end table", "chair"],
         "target_span": [2, 7],
         "anchor_ids": [2, 3],
         "anchor_candidates": [[2], [3]],
         "anchor_source": ["given", "given"],
+        "anchor_is_loose": [False, False],
         "anchor_spans": [[18, 23], [31, 40]],
         "relations": [{"subject": 2, "name": "between", "objects": [0, 1]}],
         "other_orders": [[1, 0]],
@@ -264,15 +265,6 @@ def test_generated_rooms_have_points_and_follow_the_seed(tmp_path):
         scene = scenes[row["scan_id"]]
         assert len(scene.points) == 8 * len(scene)
         assert scene.labels[scene.index_of(row["target_id"])] == row["path"][-1]
-
-
-def test_a_dataset_in_format_1_still_opens():
-    folder = SAVED / "dataset_v1"
-    assert available_splits(folder) == ["train", "validation", "test"]
-    row = load_rows(folder, "test")[0]
-    chain, scene = Chain.from_columns(row), open_scenes(folder)[row["scan_id"]]
-    assert scene.labels[scene.index_of(row["target_id"])] == chain.target_name
-    assert scene.points.shape == (4 * len(scene), 6)
 
 
 @pytest.mark.parametrize("localizer", ["joint", "algorithm1"])

@@ -1,6 +1,7 @@
 """The parser, the order and the localizers, on rooms small enough to work out on paper."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -71,6 +72,8 @@ def test_relations_are_read(text, relations):
 
 def test_the_chain_runs_from_the_farthest_anchor_to_the_target():
     assert label("The chair at the desk under the window.", STUDY, "chair1").to_columns() == {
+        "nouns": ["window", "desk", "chair"],
+        "anchor_is_loose": [False, False],
         "path": ["window", "desk", "chair"],
         "target_span": [4, 9],
         "anchor_ids": ["window", "desk1"],
@@ -187,3 +190,54 @@ def test_neither_the_origin_nor_the_order_of_objects_matters(shift, order):
     moved = Scene(STUDY.object_ids, STUDY.labels, STUDY.boxes + np.array([*shift, 0, 0, 0])).select(order)
     text = "Facing the window, the chair in front of a desk with a lamp on it."
     assert picks(label(text, moved, "chair2")) == ["lamp2", "window", "desk2"]
+
+
+@pytest.mark.parametrize(
+    "place", ["at the very left", "on the very top", "at the extreme end", "at a slight diagonal to"]
+)
+def test_a_word_of_degree_is_no_anchor(place):
+    assert picks(label(f"the chair {place} of the bookshelf", STUDY, "chair1")) == ["bookshelf"]
+
+
+ROW = room(window1=(0, 0), window2=(1, 0), window3=(2, 0), window4=(6, 0), door=(1, 3))
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "between two other windows",
+        "in the middle of two other windows",
+        "between the other two windows",
+        "between the other two",
+    ],
+)
+def test_between_a_plural_has_two_anchors(place):
+    chain = label(f"the window {place}", ROW, "window2")
+    assert sorted(anchor.candidates for anchor in chain.anchors) == [("window1",), ("window3",)]
+    assert [(relation.name, relation.objects) for relation in chain.relations] == [("between", (0, 1))]
+
+
+@pytest.mark.parametrize("localizer", LOCALIZERS)
+def test_one_object_is_not_both_of_a_pair(localizer):
+    assert picks(label("the window between two doors", ROW, "window2", localizer)).count("door") == 1
+
+
+def test_a_chain_keeps_the_spoken_nouns_and_marks_a_loose_match():
+    scene = room(couch=(0, 0), floor=(0, 0, 0, 5, 5, 0.1), bookshelf=(1, 0))
+    chain = label("the Sofa on the rug, by the bookcase", scene, "couch")
+    steps = {anchor.noun: (anchor.name, anchor.source, anchor.is_loose) for anchor in chain.anchors}
+    assert steps == {"rug": ("floor", "ambiguous", True), "bookcase": ("bookshelf", "unique", False)}
+    assert (chain.target_name, chain.target_noun) == ("couch", "Sofa")
+
+
+def test_another_target_is_no_anchor():
+    assert picks(label("the windows next to another window", ROW, ["window1", "window2"])) == ["window3"]
+
+
+def test_any_scene_will_do_with_numbered_labels_too(tmp_path):
+    sizes = {"cy": 0, "cz": 50, "sx": 50, "sy": 50, "sz": 100}
+    rows = [{"scan_id": "den", "label": name, "cx": 60 * n} | sizes for n, name in enumerate(["Bed_1", "lamp.002"])]
+    pd.DataFrame([*rows, rows[0] | {"scan_id": "hall"}]).to_csv(tmp_path / "rooms.csv", index=False)
+    for scene in (rows, pd.DataFrame(rows), tmp_path / "rooms.csv"):
+        chain = PseudoLabeller(embedder=None).label("the lamp by the bed", scene, 1, scan_id="den", units="cm")
+        assert [(anchor.name, anchor.object_id, anchor.source) for anchor in chain.anchors] == [("bed", 0, "unique")]
