@@ -51,20 +51,33 @@ __all__ = [
 
 
 class Family(NamedTuple):
-    """The classes of one task."""
+    """The classes of one task.
+
+    Attributes:
+        reads_text: Whether its model has a pretrained `text_encoder`, and its processor a `tokenizer`.
+        nested_configs: The settings that are configs of our own.
+    """
 
     config: Any
     model: Any
     processor: Any
     pipeline: Any
+    reads_text: bool = True
+    nested_configs: tuple[str, ...] = ()
 
 
 FAMILIES = {
     family.config.model_type: family
     for family in (
         Family(CoT3DRefConfig, CoT3DRefModel, CoT3DRefProcessor, GroundingPipeline),
-        Family(SegmenterConfig, SegmenterModel, SegmenterProcessor, SegmentationPipeline),
-        Family(LocalizerConfig, LocalizerModel, LocalizerProcessor, LocalizationPipeline),
+        Family(SegmenterConfig, SegmenterModel, SegmenterProcessor, SegmentationPipeline, reads_text=False),
+        Family(
+            LocalizerConfig,
+            LocalizerModel,
+            LocalizerProcessor,
+            LocalizationPipeline,
+            nested_configs=("extractor_config",),
+        ),
     )
 }
 

@@ -11,7 +11,7 @@ from safetensors.torch import load_file, save
 from transformers import AutoModel, AutoTokenizer
 
 from cot3dref.names import BUNDLE_SETTINGS, bundle_folders
-from modeling_cot3dref import FAMILIES, CoT3DRefConfig, InputError
+from modeling_cot3dref import FAMILIES, GROUNDING, CoT3DRefConfig, InputError
 from modeling_cot3dref.hub.pretrained import load_cached_first
 from modeling_cot3dref.limits import MAX_OBJECTS, check_limit
 from modeling_cot3dref.storage.damage import reporting_damage
@@ -27,17 +27,16 @@ def bundled_names(task: str | None = None) -> list[str]:
 
 
 def write_bundle(model: Any, processor: Any, folder: Path) -> None:
-    config = model.config
-    if not getattr(config, "freeze_text_encoder", True):
+    config, family = model.config, FAMILIES[model.config.model_type]
+    if config.task == GROUNDING and not config.freeze_text_encoder:
         raise InputError("a bundle takes its text encoder from the Hub, so that must have stayed frozen")
     weights = {name: weight.half() for name, weight in model.state_dict().items() if not name.startswith(PRETRAINED)}
     (folder / WEIGHTS).write_bytes(save(weights))
     own = {name: getattr(processor, name) for name in signature(type(processor)).parameters if name != "tokenizer"}
     settings = {"model_type": config.model_type, "model": _own_settings(config), "processor": own}
-    if hasattr(config, "text_config"):
+    if family.reads_text:
         settings["text_layers"] = config.text_config.num_hidden_layers
-    if hasattr(config, "extractor_config"):
-        settings["model"]["extractor_config"] = _own_settings(config.extractor_config)
+    settings["model"] |= {name: _own_settings(getattr(config, name)) for name in family.nested_configs}
     (folder / BUNDLE_SETTINGS).write_text(json.dumps(settings) + "\n")
 
 
@@ -45,14 +44,14 @@ def read_bundle(folder: Path) -> tuple[Any, Any]:
     with reporting_damage(folder / BUNDLE_SETTINGS):
         settings = _settings(folder)
         family = _family(settings)
-        config = family.config(**_typed(settings["model"], family.config.setting_types() | {"extractor_config": dict}))
+        types = family.config.setting_types() | dict.fromkeys(family.nested_configs, dict)
+        config = family.config(**_typed(settings["model"], types))
         options = _typed(settings["processor"], get_annotations(family.processor.__init__))
         check_limit(options.get("context_size", 0), MAX_OBJECTS, "objects", str(folder / BUNDLE_SETTINGS))
-        reads_text = hasattr(config, "text_config")
-        text_layers = TypeAdapter(TextLayers).validate_python(settings["text_layers"]) if reads_text else None
+        text_layers = TypeAdapter(TextLayers).validate_python(settings["text_layers"]) if family.reads_text else None
     text_model = None
     with torch.random.fork_rng(devices=[]):  # Building a model draws random numbers, which belong to the caller.
-        if reads_text:
+        if family.reads_text:
             text_model = load_cached_first(AutoModel, config.text_model_name, num_hidden_layers=text_layers)
             options["tokenizer"] = load_cached_first(AutoTokenizer, config.text_model_name)
         model = _trained_model(family.model, config, text_model, folder)
@@ -63,7 +62,7 @@ def _trained_model(model_class: Any, config: Any, text_model: Any, folder: Path)
     with reporting_damage(folder, "is a damaged bundle"):
         model = model_class(config) if text_model is None else model_class.from_text_model(config, text_model)
         missing, unexpected = model.load_state_dict(load_file(folder / WEIGHTS), strict=False)
-        for ids in getattr(config, "class_token_ids", ()):
+        for ids in config.class_token_ids if config.task == GROUNDING else ():
             if not 0 <= min(ids) <= max(ids) < text_model.config.vocab_size:
                 raise ValueError("class_token_ids do not fit the text encoder")
     if faulty := [name for name in missing if not name.startswith(PRETRAINED)] + unexpected:

@@ -5,6 +5,10 @@ from typing import Any, NamedTuple
 from modeling_cot3dref import LOCALIZATION, SEGMENTATION
 
 USAGE = """\
+```bash
+pip install {packages}
+```
+
 ```python
 from transformers import pipeline
 

@@ -20,7 +20,7 @@ from cot3dref.release.model_card import model_card
 from dataset_scripts.loading import dataset_file, load_manifest, open_scenes
 from dataset_scripts.splits import is_scannet
 from dataset_scripts.storage.card import NO_SCENES_CONFIG, SCENES_CONFIG
-from modeling_cot3dref import InputError
+from modeling_cot3dref import FAMILIES, InputError
 from modeling_cot3dref.storage.atomic_folder import CARD
 
 INSTALLED = Path(__file__).parents[2]
@@ -32,7 +32,7 @@ SPACE_FILES = ("app.py", CARD)
 def stage_model(name: str | Path, folder: Path) -> None:
     """Saved anew, so that nothing else in a training run's folder can go along."""
     model, processor = load_model(name)
-    if hasattr(config := model.config, "text_config"):
+    if FAMILIES[(config := model.config).model_type].reads_text:
         config.text_config.name_or_path = config.text_model_name = without_path(config.text_model_name)
     save_model(model, processor, folder)
     (folder / CARD).write_bytes(model_card(name, model.config))

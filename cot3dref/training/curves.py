@@ -1,14 +1,16 @@
-"""A run's curves, for TensorBoard."""
+"""A run's curves, for TensorBoard and for any other of Accelerate's trackers."""
 
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from accelerate.tracking import GeneralTracker, on_main_process
+from accelerate.tracking import LOGGER_TYPE_TO_CLASS, GeneralTracker, get_available_trackers, on_main_process
 from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
+from modeling_cot3dref import InputError
 from modeling_cot3dref.storage.full_disk import reporting_full_disk
 
 
@@ -29,3 +31,15 @@ class Curves(GeneralTracker):
             self._path.parent.mkdir(exist_ok=True)
             with self._path.open("ab") as file:
                 RecordWriter(file).write(Event(wall_time=time.time(), step=step, summary=summary).SerializeToString())
+
+
+def trackers(run_folder: Path, report_to: Sequence[str]) -> list[GeneralTracker | str]:
+    """TensorBoard's curves are always written. Accelerate would pass over a tracker that is not installed."""
+    installed = list(map(str, get_available_trackers()))
+    names = {*report_to, *(installed if "all" in report_to else ())} - {"all", "tensorboard"}
+    for name in names:
+        if name not in LOGGER_TYPE_TO_CLASS:
+            raise InputError(f"no tracker is named {name!r}; there are {', '.join(LOGGER_TYPE_TO_CLASS)} and all")
+        if name not in installed:
+            raise InputError(f"the tracker {name} is not installed; run `pip install {name}`")
+    return [Curves(run_folder), *sorted(names)]

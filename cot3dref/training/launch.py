@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cot3dref.cli.arguments import existing_path, folder_or_id, model_name, quiet_libraries
+from cot3dref.cli.device_option import add_device_argument
 from cot3dref.cli.mistakes import ArgumentParser, run_reporting_mistakes
 
 
@@ -20,6 +21,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--set", nargs="+", action="extend", default=[], metavar="SETTING=VALUE", help="such as model.chain_head=none")
     add("--validate-on", nargs="+", default=[], metavar="DIR_OR_ID", help="by default, every --dataset")
     add("--text-cache", type=Path, metavar="DIR", help="keep encoded sentences and cells here, for other runs")
+    add("--report-to", nargs="+", action="extend", default=[], metavar="TRACKER", help="such as wandb or mlflow")
+    add_device_argument(parser)
     args = parser.parse_args(argv)
     return run_reporting_mistakes(lambda: _run(args))
 
@@ -32,7 +35,9 @@ def _run(args: argparse.Namespace) -> None:
     from cot3dref.training.tasks import train
 
     quiet_libraries()
-    inputs = RunInputs(args.dataset, args.scenes, args.validate_on, args.text_cache, args.init_from)
+    inputs = RunInputs(
+        args.dataset, args.scenes, args.validate_on, args.text_cache, args.init_from, args.report_to, args.device
+    )
     if results := train(load_recipe(args.recipe, args.set), inputs, args.output_dir):
         print(json.dumps(results, indent=1))
     PartialState().destroy_process_group()

@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader
 from tqdm import tqdm
 
+from cot3dref.training.machines import from_main
 from cot3dref.training.optimization import build_optimizer, rate_factor
 from cot3dref.training.run_folder import RunFolder
 from cot3dref.training.settings import Recipe
@@ -60,12 +61,12 @@ class TrainLoop:
     ) -> None:
         self.accelerator, self.recipe, self.batches, self.validate = accelerator, recipe, batches, validate
         self.model, self.folder, self.objective = model.train(), folder, objective
-        accelerator.init_trackers("curves")
         optimizer = build_optimizer(model, recipe.optimizer, has_bf16=accelerator.mixed_precision == "bf16")
         self.wrapped, self.optimizer = accelerator.prepare(model, optimizer)
         self.trainable = [parameter for parameter in model.parameters() if parameter.requires_grad]
         self.batches_per_step = recipe.accumulation_steps * accelerator.num_processes
         self.total_steps = -(-recipe.epochs * len(batches) // self.batches_per_step)
+        self._pins_batches = accelerator.device.type == "cuda"  # Only a pinned batch may be sent without waiting.
         self.progress = Progress()
         self.best_weights: dict[str, Tensor] = {}
         self._losses: dict[str, list[Tensor]] = defaultdict(list)
@@ -73,12 +74,22 @@ class TrainLoop:
     def run(self) -> Progress:
         """Train, from the folder's checkpoint if it has one, and leave the model with its best weights."""
         self._resume()
+        self.accelerator.init_trackers("cot3dref", asdict(self.recipe))
+        try:
+            self._train()
+        finally:
+            for tracker in self.accelerator.trackers:
+                tracker.finish()
+        self.model.load_state_dict(self.best_weights, strict=False)
+        return self.progress
+
+    def _train(self) -> None:
         recipe, progress, total = self.recipe, self.progress, self.total_steps
         times = recipe.validation.times
         validation_steps = {total * (number + 1) // times for number in range(times)}
         first, rank = progress.step * self.batches_per_step, self.accelerator.process_index
         numbers = range(first + rank, total * self.batches_per_step, self.accelerator.num_processes)
-        workers, pin = recipe.data.workers, self.accelerator.device.type == "cuda"
+        workers, pin = recipe.data.workers, self._pins_batches
         loader = iter(DataLoader(self.batches, batch_size=None, sampler=numbers, num_workers=workers, pin_memory=pin))
         hidden = not self.accelerator.is_main_process
         with tqdm(initial=progress.step, total=total, desc="Training", disable=hidden, mininterval=1) as bar:
@@ -92,8 +103,6 @@ class TrainLoop:
                     self._validate()
                 if must_save and self.accelerator.is_main_process:
                     self._save()
-        self.model.load_state_dict(self.best_weights, strict=False)
-        return progress
 
     def _step(self, loader: Any) -> None:
         recipe, accelerator, progress = self.recipe, self.accelerator, self.progress
@@ -104,7 +113,9 @@ class TrainLoop:
             group["lr"] = group["peak_rate"] * factor
         for remaining in reversed(range(recipe.accumulation_steps)):
             asked = time.perf_counter()
-            batch = send_to_device(next(loader), accelerator.device, non_blocking=True, skip_keys=READ_ON_THE_HOST)
+            batch = send_to_device(
+                next(loader), accelerator.device, non_blocking=self._pins_batches, skip_keys=READ_ON_THE_HOST
+            )
             progress.waiting_seconds += time.perf_counter() - asked
             with accelerator.no_sync(self.wrapped) if remaining else nullcontext():
                 with accelerator.autocast():
@@ -156,7 +167,7 @@ class TrainLoop:
         self.folder.save_checkpoint(state)
 
     def _resume(self) -> None:
-        if (state := self.folder.load_checkpoint()) is None:
+        if (state := from_main(self.accelerator, self.folder.load_checkpoint)) is None:
             return
         self.progress, self.best_weights = Progress(**state["progress"]), state["best"]
         self.model.load_state_dict(self.model.state_dict() | state["weights"])

@@ -3,13 +3,16 @@
 import ctypes
 import os
 import platform
+from collections.abc import Sequence
 from datetime import timedelta
 from pathlib import Path
 
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs, InitProcessGroupKwargs
+from accelerate.utils import parse_flag_from_env
 
-from cot3dref.training.curves import Curves
+from cot3dref.devices import checked_device
+from cot3dref.training.curves import trackers
 from modeling_cot3dref import InputError
 
 TRIM_THRESHOLD, MMAP_THRESHOLD = -1, -3  # from malloc.h
@@ -17,20 +20,29 @@ LONGEST_WAIT = timedelta(days=1)  # The main process fills the caches alone, and
 CPU_LAUNCH = "ACCELERATE_USE_CPU=true accelerate launch --multi_gpu --num_processes N"
 
 
-def start_accelerator(mixed_precision: str, output_dir: Path) -> Accelerator:
+def start_accelerator(
+    mixed_precision: str, output_dir: Path, report_to: Sequence[str] = (), device: str | None = None
+) -> Accelerator:
     keep_cpu_work()
+    launched, chosen = int(os.environ.get("WORLD_SIZE", 1)), checked_device(device)
+    on_cpu = chosen.type == "cpu" if chosen else parse_flag_from_env("ACCELERATE_USE_CPU")
+    if chosen and chosen.index is not None and not on_cpu:
+        if launched > 1:
+            raise InputError(f"{launched} processes cannot share {chosen}; choose GPUs with accelerate's --gpu_ids")
+        os.environ["ACCELERATE_TORCH_DEVICE"] = str(chosen)
     if mixed_precision == "auto":
-        asked_by_launcher = os.environ.get("ACCELERATE_MIXED_PRECISION", "no")
-        mixed_precision = asked_by_launcher if asked_by_launcher != "no" else "bf16" if _has_fast_bf16() else "no"
+        by_launcher = os.environ.get("ACCELERATE_MIXED_PRECISION", "no")
+        mixed_precision = by_launcher if by_launcher != "no" else "bf16" if _has_fast_bf16(on_cpu) else "no"
     accelerator = Accelerator(
+        cpu=on_cpu,
         mixed_precision=mixed_precision,
-        log_with=Curves(output_dir),
+        log_with=trackers(output_dir, report_to),
+        project_dir=output_dir,
         kwargs_handlers=[
             DistributedDataParallelKwargs(gradient_as_bucket_view=True),
             InitProcessGroupKwargs(timeout=LONGEST_WAIT),
         ],
     )
-    launched = int(os.environ.get("WORLD_SIZE", 1))
     if launched != accelerator.num_processes:
         raise InputError(f"{launched} processes were started, but they are not synchronised; on a CPU use {CPU_LAUNCH}")
     return accelerator
@@ -44,8 +56,8 @@ def keep_cpu_work() -> None:
             ctypes.CDLL(None).mallopt(setting, 2**30)
 
 
-def _has_fast_bf16() -> bool:
-    if torch.cuda.is_available():
+def _has_fast_bf16(on_cpu: bool) -> bool:
+    if torch.cuda.is_available() and not on_cpu:
         return torch.cuda.is_bf16_supported(including_emulation=False)
     capabilities = torch.cpu.get_capabilities()
     return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))

@@ -11,8 +11,9 @@ import yaml
 from pydantic import TypeAdapter, ValidationError
 
 from cot3dref.training.grounding.settings import GroundingRecipe
+from cot3dref.training.localization.settings import LocalizationRecipe
+from cot3dref.training.segmentation.settings import SegmentationRecipe
 from cot3dref.training.settings import Recipe
-from cot3dref.training.settings_raw_points import LocalizationRecipe, SegmentationRecipe
 from modeling_cot3dref.errors import InputError
 
 RECIPES = Path(__file__).parent.parent / "recipes"

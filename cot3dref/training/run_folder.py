@@ -17,6 +17,7 @@ from modeling_cot3dref.storage.full_disk import reporting_full_disk
 
 RECORD, CHECKPOINT, RESULTS, LOCK = "run.json", "checkpoint.pt", "train_results.json", ".lock"
 CHECKPOINT_FORMAT = 1
+LICENCES = "licences"  # In the record, for the card. It does not tell one run from another.
 
 
 class RunFolder:
@@ -32,7 +33,7 @@ class RunFolder:
             if self.path.exists() and set(self.path.iterdir()) - {self.path / LOCK, draft_of(self.path / RECORD)}:
                 raise InputError(f"{self.path}: holds other files; choose a new folder for --output-dir")
             return
-        difference = _first_difference(self.record(), json.loads(json.dumps(record)))
+        difference = _first_difference(self.record() | {LICENCES: None}, json.loads(json.dumps(record)))
         if difference and (self.has_checkpoint or self.is_finished or any(self.path.glob("*.safetensors"))):
             raise InputError(f"{self.path}: holds another run, with {difference}; choose a new folder")
         if self.is_finished and self.has_checkpoint and self.results():

@@ -7,6 +7,7 @@ from typing import Any
 
 from cot3dref import load_pipeline
 from cot3dref.cli.arguments import add_map_arguments, quiet_libraries
+from cot3dref.cli.device_option import add_device_argument
 from cot3dref.cli.html_option import add_html_argument, check_replaceable
 from cot3dref.cli.terminal import print_lines
 
@@ -17,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("text", metavar="TEXT", help='such as "The pose is north of a gray building. The pose is west of a pole."')
     add("--json", action="store_true")
     add_html_argument(parser, "the position on the map")
+    add_device_argument(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -28,7 +30,7 @@ def run(args: argparse.Namespace) -> None:
 
     check_replaceable(args.html)
     quiet_libraries()
-    locate = load_pipeline(args.model, LOCALIZATION)
+    locate = load_pipeline(args.model, LOCALIZATION, args.device)
     locate.processor(args.text)  # A faulty description is refused before a map takes minutes.
     index = open_map(locate, args.map, args.split, args.up, args.units)
     if args.html:

@@ -13,8 +13,8 @@ from torch.nn.functional import pad
 
 from cot3dref.training.draws import batch_rng, epoch_rng
 from cot3dref.training.localization.hint_wording import NUM_WORDINGS, wordings
+from cot3dref.training.localization.settings import LocalizationRecipe
 from cot3dref.training.localization.symmetries import MATRICES, changed_cells, changed_direction, changed_offsets
-from cot3dref.training.settings_raw_points import LocalizationRecipe
 from cot3dref.training.text_cache import TextCache
 from dataset_scripts.hints import Hint
 from modeling_cot3dref import LocalizerModel, LocalizerProcessor, MapIndex

@@ -6,6 +6,7 @@ from pathlib import Path
 from accelerate import Accelerator
 
 from cot3dref.evaluation.localization import index_split
+from cot3dref.training.machines import fill_cache
 from dataset_scripts.loading import load_manifest
 from modeling_cot3dref import LocalizerModel, LocalizerProcessor, MapIndex
 
@@ -22,8 +23,5 @@ class InstanceCache:
         manifest, extractor = load_manifest(dataset), self.model.fingerprint(with_coarse=False)
         cells = hashlib.sha256(repr((manifest.cell_file, manifest.scene_files)).encode()).hexdigest()[:16]
         self.paths.append(path := self.folder / f"{split}-{cells}-{extractor}.index")
-        if self.accelerator.is_main_process and not path.exists():
-            self.folder.mkdir(parents=True, exist_ok=True)
-            index_split(self.model, self.processor, dataset, split).save(path)
-        self.accelerator.wait_for_everyone()
+        fill_cache(self.accelerator, path, lambda: index_split(self.model, self.processor, dataset, split).save(path))
         return MapIndex.load(path)

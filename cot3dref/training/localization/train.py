@@ -15,12 +15,13 @@ from cot3dref.loading import load_model
 from cot3dref.release.folders import save_model
 from cot3dref.training.localization.batches import Descriptions, FineBatches, HintBatches
 from cot3dref.training.localization.instance_cache import InstanceCache
+from cot3dref.training.localization.settings import LocalizationRecipe
 from cot3dref.training.loop import TrainLoop
 from cot3dref.training.model_setup import model_config
 from cot3dref.training.run_folder import RunFolder
 from cot3dref.training.runs import RunInputs, load_stage_weights, run_stage, save_stage_weights
+from cot3dref.training.segmentation.starting_weights import copy_weights, inherited_config, load_start
 from cot3dref.training.segmentation.train import train_segmenter
-from cot3dref.training.settings_raw_points import LocalizationRecipe
 from cot3dref.training.sources import open_source
 from dataset_scripts.cities.rows import StoredCells
 from dataset_scripts.loading import available_splits
@@ -28,6 +29,10 @@ from modeling_cot3dref import SEGMENTATION, InputError, LocalizerConfig, Localiz
 from modeling_cot3dref.hub.pretrained import load_cached_first
 
 COARSE_WEIGHTS = "coarse.safetensors"
+SIZES = (
+    *("text_model_name", "hidden_size", "num_heads", "intermediate_size", "embedding_size"),
+    *("num_coarse_layers", "num_fine_layers", "relative_positions"),
+)
 
 
 class HeldOut(NamedTuple):
@@ -39,13 +44,15 @@ class HeldOut(NamedTuple):
 def train_localizer(
     accelerator: Accelerator, recipe: LocalizationRecipe, inputs: RunInputs, folder: RunFolder
 ) -> dict[str, Any]:
-    config, stages = model_config(recipe, LocalizerConfig), folder.path / "stages"
-    text_model = load_cached_first(AutoModel, config.text_model_name)
+    config, text_model, tokenizer, start = _starting_point(recipe, inputs.init_from)
+    stages = folder.path / "stages"
     _check_run(recipe, inputs, config, text_model)
     [dataset], [validation_dataset] = inputs.datasets, inputs.validation_datasets
     extractor = run_stage(train_segmenter, recipe.extractor, inputs, stages / "extractor", accelerator.mixed_precision)
     torch.manual_seed(recipe.seed)
-    model, processor = _new_model(config, text_model, extractor, accelerator.device)
+    model, processor = _new_model(config, text_model, tokenizer, extractor, accelerator.device)
+    if start:
+        _copy_stages(start, model, extractor)
 
     cache = inputs.text_cache or stages
     instances = InstanceCache(accelerator, model, processor, cache)
@@ -65,11 +72,33 @@ def train_localizer(
     validate = partial(_validate, model, processor, held_out, "reranked", "top1_5m")
     results = _train_part(accelerator, recipe, model, model.fine, batches, validate, folder)
     results["datasets"] = {Path(dataset).name: len(descriptions)}
+    accelerator.wait_for_everyone()
+    if accelerator.is_local_main_process and not inputs.text_cache:
+        for path in (descriptions.text_cache.path, *instances.paths):
+            path.unlink(missing_ok=True)
     if accelerator.is_main_process:
-        for path in () if inputs.text_cache else (descriptions.text_cache.path, *instances.paths):
-            path.unlink()
         folder.finish(partial(save_model, model, processor), results)
     return results
+
+
+def _starting_point(recipe: LocalizationRecipe, name: str | None) -> tuple[Any, Any, Any, LocalizerModel | None]:
+    """The config, text encoder and tokenizer, and the starting localizer. A segmenter starts only the extractor."""
+    start, processor = load_start(name) if name else (None, None)
+    if isinstance(start, LocalizerModel) and processor:
+        return inherited_config(recipe, start.config, SIZES), start.text_encoder, processor.tokenizer, start
+    config = model_config(recipe, LocalizerConfig)
+    text_model, tokenizer = (load_cached_first(auto, config.text_model_name) for auto in (AutoModel, AutoTokenizer))
+    return config, text_model, tokenizer, None
+
+
+def _copy_stages(start: LocalizerModel, model: LocalizerModel, extractor_folder: Path) -> None:
+    old, new = start.extractor.config, model.extractor.config
+    if old.hidden_size != new.hidden_size:
+        raise InputError(
+            f"{extractor_folder}: its hidden_size is {new.hidden_size}, but the starting weights need {old.hidden_size}"
+        )
+    for trained, part in ((start.coarse, model.coarse), (start.fine, model.fine)):
+        copy_weights(trained, part, old.class_names, new.class_names, {"enhance.label": 1})
 
 
 def _check_run(recipe: LocalizationRecipe, inputs: RunInputs, config: LocalizerConfig, text_model: Any) -> None:
@@ -87,7 +116,7 @@ def _check_run(recipe: LocalizationRecipe, inputs: RunInputs, config: LocalizerC
 
 
 def _new_model(
-    config: LocalizerConfig, text_model: Any, extractor_folder: Path, device: torch.device
+    config: LocalizerConfig, text_model: Any, tokenizer: Any, extractor_folder: Path, device: torch.device
 ) -> tuple[LocalizerModel, LocalizerProcessor]:
     with torch.random.fork_rng(devices=[]):
         extractor, _ = load_model(extractor_folder, SEGMENTATION)
@@ -95,7 +124,6 @@ def _new_model(
     found.name_or_path = ""
     model = LocalizerModel.from_text_model(config, text_model)
     model.extractor.load_state_dict(extractor.state_dict())
-    tokenizer = load_cached_first(AutoTokenizer, config.text_model_name)
     processor = LocalizerProcessor(tokenizer, config.cell_size, config.cell_stride, found.voxel_size, found.class_names)
     return model.to(device).eval(), processor
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from cot3dref.training.draws import batch_rng, epoch_rng
-from cot3dref.training.settings_raw_points import SegmentationRecipe
+from cot3dref.training.segmentation.settings import SegmentationRecipe
 from cot3dref.training.sources import Source
 from modeling_cot3dref import Scene, SegmenterProcessor
 from modeling_cot3dref.grounding.inputs import UNKNOWN_LABEL

@@ -1,7 +1,7 @@
-"""The settings of the recipes that start from raw points: segmentation and localization."""
+"""The settings of a segmentation recipe."""
 
 from dataclasses import dataclass, field
-from typing import Annotated, Any, ClassVar
+from typing import Annotated
 
 from pydantic import Field as Bounded
 from pydantic import NonNegativeInt, PositiveInt
@@ -40,30 +40,3 @@ class ScanAugmentSettings(Settings):
 class SegmentationRecipe(Recipe):
     data: ScanSettings = field(default_factory=ScanSettings)
     augment: ScanAugmentSettings = field(default_factory=ScanAugmentSettings)
-
-
-@dataclass
-class HintAugmentSettings(Settings):
-    """The share of training descriptions that get each change. `docs/localization.md` describes them."""
-
-    symmetry: Share = 1.0
-    reword: Share = 0.0
-    fewer_hints: Share = 0.0
-
-
-@dataclass
-class LocalizationRecipe(Recipe):
-    """Its own settings are the fine stage's.
-
-    Attributes:
-        rival_cells: How many of the cells that a description retrieves the re-ranker must tell from its own.
-        extractor: The first stage. It is a segmentation recipe, so it shares only the seed and the precision.
-        coarse: The second stage.
-    """
-
-    stage_rules: ClassVar = {"extractor": {"task": "segmentation"}, "coarse": {}}
-
-    rival_cells: PositiveInt = 3
-    augment: HintAugmentSettings = field(default_factory=HintAugmentSettings)
-    extractor: Any = field(default_factory=dict)
-    coarse: Any = field(default_factory=dict)
