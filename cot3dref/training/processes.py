@@ -17,7 +17,7 @@ from modeling_cot3dref import InputError
 
 TRIM_THRESHOLD, MMAP_THRESHOLD = -1, -3  # from malloc.h
 LONGEST_WAIT = timedelta(days=1)  # The main process fills the caches alone, and NCCL would give it ten minutes.
-CPU_LAUNCH = "ACCELERATE_USE_CPU=true accelerate launch --multi_gpu --num_processes N"
+CPU_LAUNCH = "`ACCELERATE_USE_CPU=true accelerate launch --multi_gpu --num_processes N`"
 
 
 def start_accelerator(
@@ -28,7 +28,7 @@ def start_accelerator(
     on_cpu = chosen.type == "cpu" if chosen else parse_flag_from_env("ACCELERATE_USE_CPU")
     if chosen and chosen.index is not None and not on_cpu:
         if launched > 1:
-            raise InputError(f"{launched} processes cannot share {chosen}; choose GPUs with accelerate's --gpu_ids")
+            raise InputError(f"{launched} processes cannot share {chosen}; use `accelerate launch --gpu_ids`")
         os.environ["ACCELERATE_TORCH_DEVICE"] = str(chosen)
     if mixed_precision == "auto":
         by_launcher = os.environ.get("ACCELERATE_MIXED_PRECISION", "no")

@@ -63,5 +63,5 @@ def test_every_stage_of_a_localizer_starts_from_its_weights_and_takes_new_labels
 
 @pytest.mark.parametrize("recipe", ["segmenter-rooms", "localizer"])
 def test_a_grounder_is_no_start_for_them(tiny_cities, tmp_path, capsys, recipe):
-    assert train(recipe, tiny_cities, cot3dref.DEFAULT_MODEL, tmp_path, "epochs=1") == 2
+    assert train(recipe, tiny_cities, cot3dref.DEFAULT_MODEL, tmp_path, "mixed_precision=no") == 2
     assert "starts from a segmenter or a localizer" in capsys.readouterr().err
