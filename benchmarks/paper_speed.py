@@ -87,9 +87,11 @@ def training_batch(recipe: GroundingRecipe, processor: CoT3DRefProcessor, num_st
     batch |= processor.prepare_scenes(rooms)
     example = Example(0, tuple(Step((step,), (step + 1, step + 2), step) for step in range(ANCHORS + 1)), (), 1)
     examples = [example] * recipe.data.sentences_per_scene
-    scenes = [AugmentedScene(room, np.arange(len(room)), examples, None, True) for room in rooms]
-    truth = [room.labels for room in rooms], [np.arange(len(room)) for room in rooms]
-    return batch | {"labels": chain_labels(scenes, *truth, num_steps, max(TRAINING_ROOMS), batch["input_ids"].shape[1])}
+    scenes = [AugmentedScene(room, np.arange(len(room)), room.labels, examples) for room in rooms]
+    classes = [np.arange(len(room)) for room in rooms]
+    return batch | {
+        "labels": chain_labels(scenes, classes, num_steps, max(TRAINING_ROOMS), batch["input_ids"].shape[1])
+    }
 
 
 def seconds(work: Callable[[], object]) -> float:

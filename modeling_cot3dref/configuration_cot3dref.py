@@ -1,11 +1,12 @@
 """The configuration of a grounding model."""
 
 from dataclasses import field
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from transformers import AutoConfig, PreTrainedConfig
 from transformers.configuration_utils import SubConfigSpec
 
+from .errors import InputError
 from .hub.configuration import Count, CountOrZero, HeadCount, NonNegative, Positive, Share, TaskConfig
 
 GROUNDING = "3d-grounding"
@@ -24,6 +25,9 @@ class CoT3DRefConfig(TaskConfig):
         freeze_text_encoder: Whether training leaves the text encoder as it is.
         name_pooling: How a class name's word pieces become one vector: `mean` or `cls`.
         name_matching: Whether words are compared directly with each object's label and likely class.
+        name_adapter_size: The width of the learnt comparison of words with labels; 0 for none.
+        scene_context: Whether the model knows zones, room names, the speaker's place, and which labels are guesses.
+        verification: Whether it predicts which objects fit, whether any does, and which words nothing fits.
         hidden_size, num_layers, num_heads, intermediate_size, dropout: The backbone's layers.
         num_word_layers: Layers that `relational` puts on top of the text encoder.
         num_views: Turns of the room that `mvt` averages over.
@@ -44,6 +48,7 @@ class CoT3DRefConfig(TaskConfig):
         side_weight: The weight of the referring loss on each further stream of `sat` and `lar`.
         correspondence_weight: The weight of their loss that matches each object with its pictures.
         exact_label_bonus: Added at test time to the logit of an object whose label is the target's very words.
+            A model with `scene_context` learns that by itself.
         score_temperature: Divides the target's log-probabilities; fitted on validation.
         found_threshold: `found` is false where the probability that the target is in the room is below this.
     """
@@ -53,7 +58,7 @@ class CoT3DRefConfig(TaskConfig):
     pipeline_path = "pipeline_grounding.GroundingPipeline"
     sub_configs_defaults: ClassVar = {"text_config": SubConfigSpec(config_class=AutoConfig, model_type="bert")}
 
-    format_version: Count = 1
+    format_version: Count = 2
     object_encoder: str = "labels"
     backbone: str = "relational"
     chain_head: str = "causal"
@@ -63,6 +68,9 @@ class CoT3DRefConfig(TaskConfig):
     freeze_text_encoder: bool = True
     name_pooling: str = "mean"
     name_matching: bool = True
+    name_adapter_size: CountOrZero = 0
+    scene_context: bool = False
+    verification: bool = False
 
     hidden_size: Count = 128
     num_layers: Count = 3
@@ -103,6 +111,18 @@ class CoT3DRefConfig(TaskConfig):
     exact_label_bonus: NonNegative = 0.0
     score_temperature: Positive = 1.0
     found_threshold: NonNegative = 0.5
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        super().__post_init__(**kwargs)
+        if self.name_adapter_size and not (self.name_matching and self.object_encoder == "labels"):
+            raise InputError("name_adapter_size needs name_matching, and the labels encoder")
+        if self.verification and not (self.name_matching and self.scene_context and self.chain_head != "released"):
+            raise InputError("verification needs name_matching and scene_context, and a chain head other than released")
+
+    @property
+    def num_matches(self) -> int:
+        """The ways in which a word is compared with an object's names."""
+        return 4 + 2 * self.scene_context + (self.name_adapter_size > 0)
 
     @property
     def text_size(self) -> int:

@@ -6,7 +6,6 @@ from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import normalize
 from transformers import PreTrainedModel
 from transformers.utils import ModelOutput
 
@@ -19,17 +18,30 @@ from .grounding.backbones.relational import RelationalBackbone
 from .grounding.backbones.sat import SemanticsAssistedBackbone
 from .grounding.backbones.vil import SpatialBackbone
 from .grounding.chain.head import ChainHead
-from .grounding.chain.losses import class_loss, referring_loss
+from .grounding.chain.losses import class_loss, name_loss, referring_loss
 from .grounding.chain.released import ReleasedHead
+from .grounding.context_layers import ContextEncoder
 from .grounding.encoders.labels import LabelEncoder
 from .grounding.encoders.points import PointEncoder
 from .grounding.encoders.text import TextEncoder
-from .grounding.name_matching import match_words, name_vectors
-from .grounding.spatial_features import LIKELY_SAME_CLASS, describe_layout
+from .grounding.name_matching import NameAdapter, match_words, name_vectors, unit
+from .grounding.scene_context import describe_context
+from .grounding.spatial_features import describe_layout, with_likely_classmates
 from .hub.model import TaskModel
 from .nn.layers import mlp
 from .nn.padding import MASKED
-from .structures import ChainLabels, Fused, ImageInputs, SceneEncoding, Trace, Words, per_sentence
+from .structures import (
+    ChainLabels,
+    Fused,
+    GivenNames,
+    ImageInputs,
+    Layout,
+    Naming,
+    SceneEncoding,
+    Trace,
+    Words,
+    per_sentence,
+)
 
 OBJECT_ENCODERS: dict[str, type[nn.Module]] = {"labels": LabelEncoder, "points": PointEncoder}
 BACKBONES: dict[str, type[Backbone]] = {
@@ -44,6 +56,7 @@ CHAIN_HEADS["released"] = ReleasedHead
 
 LOWEST_SCORE = 1e-4
 GIVEN_LABEL_WEIGHT = 8
+FITS_WEIGHT = 0.3
 
 
 @dataclass
@@ -60,6 +73,9 @@ class CoT3DRefOutput(ModelOutput):
         word_logits: (B, M, T) which word pieces each step stands for.
         presence: (B,) the probability that the target is in the room.
         found: (B,) whether that reaches `config.found_threshold` or, with `exact_label_bonus`, a label is quoted.
+        kind_presence: (B,) the probability that anything of the target's kind is there, as described or not.
+        fits: (B, N) the probability that each object fits the sentence, with `verification`.
+        unmatched: (B, T) the probability that nothing in the scene fits each word piece, with `verification`.
         class_logits: (S, N, C) each object's class, among `config.class_names`.
         object_features: (S, N, F) the object encoder's output.
         last_hidden_state: (B, N, D) the backbone's fused object features.
@@ -75,6 +91,9 @@ class CoT3DRefOutput(ModelOutput):
     word_logits: Tensor | None = None
     presence: Tensor | None = None
     found: Tensor | None = None
+    kind_presence: Tensor | None = None
+    fits: Tensor | None = None
+    unmatched: Tensor | None = None
     class_logits: Tensor | None = None
     object_features: Tensor | None = None
     last_hidden_state: Tensor | None = None
@@ -92,6 +111,11 @@ def _choose(parts: Mapping[str, Part], config: CoT3DRefConfig, setting: str) -> 
     return parts[name]
 
 
+def _first_equal(values: Tensor) -> Tensor:
+    """(S, N) for each object, the position of the first one with the same value."""
+    return (values[:, :, None] == values[:, None]).byte().argmax(-1)
+
+
 class CoT3DRefModel(TaskModel):
     """Finds the object that a sentence describes, by way of the anchors that it mentions."""
 
@@ -102,12 +126,15 @@ class CoT3DRefModel(TaskModel):
         super().__init__(config)
         self.text_encoder = TextEncoder(config, text_model)
         self.object_encoder: Any = _choose(OBJECT_ENCODERS, config, "object_encoder")(config)
-        self.backbone = _choose(BACKBONES, config, "backbone")(config, self.object_encoder.output_size)
+        object_size: Any = self.object_encoder.output_size
+        self.backbone = _choose(BACKBONES, config, "backbone")(config, object_size)
         self.chain_head = _choose(CHAIN_HEADS, config, "chain_head")(config)
         same_width = config.text_size == config.hidden_size
         self.class_mapping = None if same_width else nn.Linear(config.text_size, config.hidden_size, bias=False)
         width, streams = config.hidden_size, range(self.backbone.num_side_streams)
         self.side_heads = nn.ModuleList(mlp(width, width, config.num_steps) for _ in streams)
+        self.context_encoder = ContextEncoder(config, object_size) if config.scene_context else None
+        self.name_adapter = NameAdapter(config) if config.name_adapter_size else None
         self.post_init()
 
     def train(self, mode: bool = True) -> "CoT3DRefModel":
@@ -130,6 +157,9 @@ class CoT3DRefModel(TaskModel):
         viewpoints: Tensor | None = None,
         filler_mask: Tensor | None = None,
         images: ImageInputs | None = None,
+        zones: Tensor | None = None,
+        room_indices: Tensor | None = None,
+        own_token_ids: Tensor | None = None,
     ) -> SceneEncoding:
         """Everything that does not depend on the sentence. Pass the result to `forward` for each new one.
 
@@ -140,49 +170,64 @@ class CoT3DRefModel(TaskModel):
             label_token_ids: (K, L) the distinct labels' word pieces, padded with -1. For `labels` models.
             label_indices: (S, N) each object's row in `label_token_ids`.
             points: (S, N, P, 6) normalised xyz and rgb. For `points` models.
-            scores: (S, N) a detector's confidence.
-            viewpoints: (S, 3) the speaker's x, y and heading.
+            scores: (S, N) a detector's confidence; NaN for a label that is no guess.
+            viewpoints: (S, 3) the speaker's x, y and heading; NaN where unknown.
             filler_mask: (S, N) made-up objects, which are seen like the others but are never an answer.
             images: For training `sat`.
+            zones: (S, N) the room that each object seems to be in, from 0. This and the rest need `scene_context`.
+            room_indices, own_token_ids: As `rooms` and `own_token_ids` of `GivenNames`.
         """
         boxes, mask = boxes.float(), object_mask.bool()
         seen = mask if filler_mask is None else mask | filler_mask.bool()
         colors = torch.full_like(boxes[..., :3], torch.nan) if colors is None else colors.float()
+        scores = torch.full_like(boxes[..., 0], torch.nan) if scores is None else scores.float()
+        log_priors = scores.nan_to_num(1).clamp(LOWEST_SCORE, 1).log().masked_fill(~seen, MASKED)
+        given, names = None, boxes.new_zeros(1, 3, self.config.text_size, dtype=self.dtype)
         if self.config.object_encoder == "labels":
             if label_token_ids is None or label_indices is None:
                 raise InputError("this model reads labels, and got none")
-            names = [[token for token in name if token >= 0] for name in label_token_ids.tolist()]
-            labels = self.text_encoder.encode_names(names)[label_indices]
-            objects = self.object_encoder(labels[:, :, 0], colors.to(self.dtype))
-            kinds = (label_indices[:, :, None] == label_indices[:, None]).byte().argmax(-1)
+            given = GivenNames(label_token_ids.to(boxes.device), label_indices, room_indices, own_token_ids)
+            pieces = [[token for token in name if token >= 0] for name in label_token_ids.tolist()]
+            names = self.text_encoder.encode_names(pieces)
+            labels, kinds = names[label_indices], _first_equal(label_indices)
+            objects = self.object_encoder(labels[:, :, 0], colors.to(self.dtype), zones)
         else:
             if points is None:
                 raise InputError("this model reads points, and got none")
             points = points.to(self.dtype)
             objects = self.object_encoder(points, seen)
-            labels = boxes.new_zeros(*mask.shape, 3, self.config.text_size, dtype=self.dtype)
+            labels = names.expand(*mask.shape, -1, -1)
             kinds = torch.arange(mask.shape[1], device=mask.device).expand_as(mask)
 
-        log_priors = torch.zeros_like(boxes[..., 0]) if scores is None else scores.float().clamp(LOWEST_SCORE, 1).log()
-        scene = SceneEncoding(objects, boxes, mask, log_priors.masked_fill(~seen, MASKED))
-        scene.object_features, scene.points, scene.images = objects, points, images
-        scene.label_token_ids, scene.label_indices = label_token_ids, label_indices
-        directions = normalize(labels[:, :, 0].detach(), dim=-1)
-        if self.backbone.needs_layout or self.config.chain_geometry:
-            layout = describe_layout(boxes, mask, colors, kinds, directions @ directions.mT, viewpoints)
-            scene.measures, scene.pairs = (features.to(objects.dtype) for features in layout)
-        scene.objects = self.backbone.encode_scene(scene)
+        directions = unit(labels[:, :, 0].detach())
+        scene = SceneEncoding(objects, boxes, mask, log_priors, objects, given, points=points, images=images)
+        if self.backbone.needs_layout or self.config.chain_geometry or self.config.verification:
+            rivals = kinds if zones is None else _first_equal(kinds + zones * mask.shape[1])
+            frames = torch.zeros_like(kinds) if zones is None and self.config.scene_context else zones
+            layout = describe_layout(boxes, mask, colors, rivals, directions @ directions.mT, viewpoints, frames)
+            scene = scene._replace(layout=Layout(*(features.to(objects.dtype) for features in layout)))
+        if self.context_encoder is not None:
+            rooms = torch.zeros_like(labels[:, :, :2])
+            if room_indices is not None:
+                rooms = names[room_indices, :2].detach() * (room_indices >= 0)[..., None, None]
+            context = describe_context(boxes, mask, colors, zones, kinds, scores, viewpoints, directions, rooms)
+            scene = scene._replace(objects=objects + self.context_encoder(context), context=context)
+        encoded = self.backbone.encode_scene(scene)
+        objects, prepared = encoded if isinstance(encoded, tuple) else (encoded, None)
+        naming = self._name_objects(objects, names, labels)
+        if scene.layout is not None:
+            scene = scene._replace(layout=with_likely_classmates(scene.layout, naming.class_logits))
+        return scene._replace(objects=objects, prepared=prepared, naming=naming)
 
-        scene.classes = classes = self.text_encoder.encode_classes()
-        scene.class_logits = self._classify(scene.objects, classes)
-        if self.config.name_matching:
-            scene.class_logits = scene.class_logits + GIVEN_LABEL_WEIGHT * directions @ normalize(classes, dim=-1).T
-            scene.names = name_vectors(labels, scene.class_logits, classes).to(objects.dtype)
-        if scene.pairs is not None:
-            likely = scene.class_logits.detach().softmax(-1).sqrt()
-            scene.pairs = scene.pairs.clone() if torch.is_grad_enabled() else scene.pairs
-            scene.pairs[..., LIKELY_SAME_CLASS] = likely @ likely.mT
-        return scene
+    def _name_objects(self, objects: Tensor, names: Tensor, labels: Tensor) -> Naming:
+        """`objects` (S, N, D), the encodings of all given `names` (K, 3, E), and of the objects' `labels`."""
+        classes = self.text_encoder.encode_classes()
+        class_logits = self._classify(objects, classes)
+        if not self.config.name_matching:
+            return Naming(classes, class_logits)
+        class_logits = class_logits + GIVEN_LABEL_WEIGHT * unit(labels[:, :, 0].detach()) @ unit(classes).T
+        codes = None if self.name_adapter is None else self.name_adapter.name_codes(names)
+        return Naming(classes, class_logits, name_vectors(labels, class_logits, classes).to(objects.dtype), codes)
 
     def _classify(self, objects: Tensor, classes: Tensor) -> Tensor:
         """MVT's classifier: the dot product of `objects` (S, N, D) with each class name (C, E) -> (S, N, C)."""
@@ -198,8 +243,8 @@ class CoT3DRefModel(TaskModel):
             raise InputError(f"{len(input_ids)} sentences cannot be shared evenly among {len(scene.mask)} scenes")
         attention_mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
         words = self.text_encoder(input_ids, attention_mask, text_states)
-        if scene.names is not None:
-            words.matches = match_words(words, scene.names)
+        if self.config.name_matching:
+            words = words._replace(matches=match_words(words, scene, self.name_adapter))
         return words, self.backbone(scene, words)
 
     def forward(
@@ -226,11 +271,13 @@ class CoT3DRefModel(TaskModel):
         words, fused = self.fuse(scene, input_ids, attention_mask, text_states)
         result = self.chain_head(fused, scene, words, labels, pins)
 
-        losses = {} if labels is None else result.losses | self._backbone_losses(fused, scene, labels)
+        losses = {} if labels is None else result.losses | self._backbone_losses(fused, scene, words, labels)
         unnormalised = result.chain.log_probs[:, -1] / self.config.score_temperature
         logits = unnormalised.log_softmax(-1)
         last_step = unnormalised if self.config.chain_head == "released" else logits
-        presence = result.presence_logits[:, -1].sigmoid()
+        kind_presence, checks = result.presence_logits[:, -1].sigmoid(), result.checks
+        presence = kind_presence if checks is None else kind_presence * checks.holds.sigmoid()
+        assert scene.naming is not None
         return CoT3DRefOutput(
             loss=None if labels is None else self._total(losses),
             logits=logits,
@@ -240,24 +287,33 @@ class CoT3DRefModel(TaskModel):
             word_logits=result.word_logits,
             presence=presence,
             found=(presence >= self.config.found_threshold) | result.is_quoted,
-            class_logits=scene.class_logits,
+            kind_presence=kind_presence,
+            fits=None if checks is None else checks.fits.sigmoid(),
+            unmatched=None if checks is None else checks.unmatched.sigmoid(),
+            class_logits=scene.naming.class_logits,
             object_features=scene.object_features,
             last_hidden_state=fused.objects,
             losses=losses or None,
             trace=None if labels is None else fused.trace,
         )
 
-    def _backbone_losses(self, fused: Fused, scene: SceneEncoding, labels: ChainLabels) -> dict[str, Tensor]:
-        assert scene.class_logits is not None
-        losses = {"object_class": class_loss(scene.class_logits, labels.object_classes)}
+    def _backbone_losses(
+        self, fused: Fused, scene: SceneEncoding, words: Words, labels: ChainLabels
+    ) -> dict[str, Tensor]:
+        assert scene.naming is not None
+        losses = {"object_class": class_loss(scene.naming.class_logits, labels.object_classes)}
+        if self.name_adapter is not None and labels.names is not None:
+            at = torch.arange(len(words.bias), device=words.bias.device)[:, None], labels.names.positions
+            logits = self.name_adapter(words.states[at], words.pieces[at], scene.naming.codes)
+            losses["names"] = name_loss(logits, labels.names.meant)
         if fused.class_logits is not None:
             classes = per_sentence(labels.object_classes, len(fused.class_logits))
             losses["backbone_class"] = class_loss(fused.class_logits, classes)
         if fused.side_streams:
             log_priors = per_sentence(scene.log_priors, len(fused.objects))[:, None]
             streams = zip(self.side_heads, fused.side_streams, strict=True)
-            logits = [head(stream).float().mT + log_priors for head, stream in streams]
-            losses["side"] = torch.stack([referring_loss(x, labels, self.config.anchor_weight) for x in logits]).sum()
+            side = [head(stream).float().mT + log_priors for head, stream in streams]
+            losses["side"] = torch.stack([referring_loss(x, labels, self.config.anchor_weight) for x in side]).sum()
         if fused.loss is not None:
             losses["backbone"] = fused.loss
         return losses
@@ -270,6 +326,7 @@ class CoT3DRefModel(TaskModel):
             "text_class": self.config.text_class_weight,
             "parallel": self.config.referring_weight,
             "chain": self.config.referring_weight,
+            "fits": FITS_WEIGHT,
             "distractor": self.config.distractor_weight,
         }
         return torch.stack([weights.get(name, 1) * loss for name, loss in losses.items()]).sum()

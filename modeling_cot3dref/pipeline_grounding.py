@@ -3,11 +3,14 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from .errors import InputError
+from .grounding.encoded_room import EncodedRoom
+from .grounding.inputs import checked_viewpoint
 from .grounding.results import Result
 from .hub.pipeline import TaskPipeline, check_options
 from .scene_loading import load_scene, load_scenes
@@ -23,8 +26,16 @@ class Batch(NamedTuple):
     """Queries about one scene, from one viewpoint."""
 
     scene: Scene
-    viewpoint: Any
+    viewpoint: tuple[float, ...] | None
     queries: list[Mapping[str, Any]]
+
+
+@dataclass(frozen=True)
+class Questions:
+    """A batch with its sentences' inputs. No tuple or dict, since the base class rebuilds those on the way."""
+
+    batch: Batch
+    inputs: Any
 
 
 class GroundingPipeline(TaskPipeline):
@@ -38,7 +49,7 @@ class GroundingPipeline(TaskPipeline):
     a list of results in the same order. `top_k` and `details` are as in `post_process_grounding`.
     """
 
-    _encoded: tuple[tuple, Any] | None = None
+    _last_room: EncodedRoom | None = None
 
     def __call__(self, inputs: Any = None, batch_size: int | None = None, **options: Any) -> Any:
         if inputs is None:
@@ -56,36 +67,27 @@ class GroundingPipeline(TaskPipeline):
         check_options(options, "top_k", "details", "batch_size")
         return {}, {}, options
 
-    def preprocess(self, batch: Batch) -> dict[str, Any]:
+    def preprocess(self, batch: Batch) -> Questions:
         texts, pins = ([query.get(key) for query in batch.queries] for key in ("text", "pins"))
-        inputs = self.processor.prepare_sentences(batch.scene, texts, pins)
-        # In closures, because the base class rebuilds every container that it is handed.
-        return {"tensors": dict(inputs), "inputs": lambda: inputs, "batch": lambda: batch}
+        return Questions(batch, self.processor.prepare_sentences(batch.scene, texts, pins))
 
-    def _forward(self, prepared: dict[str, Any]) -> dict[str, Any]:
-        outputs = self.model(**prepared["tensors"], scene_encoding=self._encode(prepared["batch"]()))
-        return {"outputs": dict(outputs), "inputs": prepared["inputs"]}
+    def _forward(self, questions: Questions) -> dict[str, Any]:
+        room = self._encode(questions.batch.scene, questions.batch.viewpoint)
+        sentences = self._ensure_tensor_on_device(dict(questions.inputs), self.device)
+        outputs = self.model(**sentences, scene_encoding=room.encoding)
+        return {"outputs": dict(outputs), "questions": questions}
 
     def postprocess(self, forwarded: dict[str, Any], **options: Any) -> list[Result]:
-        return self.processor.post_process_grounding(forwarded["outputs"], forwarded["inputs"](), **options)
+        return self.processor.post_process_grounding(forwarded["outputs"], forwarded["questions"].inputs, **options)
 
-    def _encode(self, batch: Batch) -> Any:
-        key = (batch.scene, repr(batch.viewpoint), _weight_versions(self.model))
-        encoded = self._encoded
-        if encoded is None or encoded[0] != key:
-            self._encoded = encoded = None  # Free the old room before the new one takes its memory.
-            inputs = self.processor.prepare_scenes([batch.scene], viewpoint=batch.viewpoint)
-            self._encoded = encoded = key, self.model.encode_scene(**self._ensure_tensor_on_device(inputs, self.device))
-        return encoded[1]
-
-
-def _weight_versions(model: Any) -> list[tuple[int, int]]:
-    """Differs once a weight is changed or replaced. `parameters()` would take a tenth of an answer's time."""
-    modules = [model]
-    for module in modules:
-        modules += filter(None, module._modules.values())
-    weights = (weight for module in modules for weight in module._parameters.values() if weight is not None)
-    return [(weight.data_ptr(), weight._version) for weight in weights]
+    def _encode(self, scene: Scene, viewpoint: tuple[float, ...] | None) -> EncodedRoom:
+        room = self._last_room
+        if room is None or not room.serves(scene, viewpoint, self.model):
+            self._last_room = room = None  # Free the old room before the new one takes its memory.
+            inputs = self.processor.prepare_scenes([scene], viewpoints=[viewpoint])
+            encoding = self.model.encode_scene(**self._ensure_tensor_on_device(inputs, self.device))
+            self._last_room = room = EncodedRoom(scene, viewpoint, encoding, self.model)
+        return room
 
 
 def _batches(queries: list[Any], most_sentences: int) -> Iterator[tuple[list[int], Batch]]:
@@ -103,11 +105,12 @@ def _batches(queries: list[Any], most_sentences: int) -> Iterator[tuple[list[int
             first = queries[numbers[0]]
             scenes = scenes or _open(first["scene"], first.get("up"), first.get("units"))
             scene = load_scene(scenes, first.get("scan_id"))
+            viewpoint = None if first.get("viewpoint") is None else checked_viewpoint(first["viewpoint"])
             numbers.sort(key=lambda number: len(str(queries[number]["text"])))
             size = max(1, min(most_sentences, OBJECT_PAIRS_AT_ONCE // max(len(scene), 1) ** 2))
             for start in range(0, len(numbers), size):
                 part = numbers[start : start + size]
-                yield part, Batch(scene, first.get("viewpoint"), [queries[number] for number in part])
+                yield part, Batch(scene, viewpoint, [queries[number] for number in part])
 
 
 def _check_query(query: Any) -> None:

@@ -10,7 +10,8 @@ from transformers import BatchFeature
 
 from .errors import InputError, check_tensor_type
 from .grounding.fillers import NO_OBJECT_LABEL, with_fillers
-from .grounding.inputs import as_it_stands, label_inputs, layout_inputs, place, point_inputs, viewpoint_input
+from .grounding.inputs import as_it_stands, layout_inputs, place, point_inputs, viewpoint_inputs
+from .grounding.label_inputs import label_inputs
 from .grounding.results import Prediction, Result, Sentence, describe
 from .hub.processor import TaskProcessor
 from .limits import MAX_CHARACTERS, MAX_OBJECTS, MAX_WORD_PIECES, check_limit
@@ -43,6 +44,7 @@ class CoT3DRefProcessor(TaskProcessor):
         no_object: Add the object at which the `released` head points the slots that a sentence does not use.
         context_size: Add empty objects until a scene has this many, as the authors' weights expect.
         centre_rooms: Put each room square on the origin. The authors' weights expect the scan's own frame.
+        scene_context: Give what a model with `scene_context` reads, and labels without their numbering.
     """
 
     def __init__(
@@ -54,11 +56,13 @@ class CoT3DRefProcessor(TaskProcessor):
         no_object: bool = False,
         context_size: int = 0,
         centre_rooms: bool = True,
+        scene_context: bool = False,
     ) -> None:
         self.object_encoder = object_encoder
         self.points_per_object = points_per_object
         self.mean_color = list(mean_color)
         self.no_object, self.context_size, self.centre_rooms = no_object, context_size, centre_rooms
+        self.scene_context = scene_context
         super().__init__(tokenizer)
 
     def __call__(
@@ -86,7 +90,7 @@ class CoT3DRefProcessor(TaskProcessor):
         if not texts or len(all_pins) != len(texts):
             raise InputError(f"got {len(texts)} sentences and {len(all_pins)} sets of pins")
         inputs = self.prepare_sentences(scene, texts, all_pins)
-        inputs.update(self.prepare_scenes([scene], viewpoint=viewpoint))
+        inputs.update(self.prepare_scenes([scene], viewpoints=[viewpoint]))
         return inputs
 
     def tokenize(self, texts: Sequence[Any]) -> Any:
@@ -122,20 +126,33 @@ class CoT3DRefProcessor(TaskProcessor):
         return inputs
 
     def prepare_scenes(
-        self, scenes: Sequence[Scene], samples: Sequence[np.ndarray] | None = None, viewpoint: Any = None
+        self,
+        scenes: Sequence[Scene],
+        samples: Sequence[np.ndarray] | None = None,
+        viewpoints: Sequence[Any] = (),
+        other_names: Sequence[str] = (),
     ) -> dict[str, Tensor]:
-        """The arguments of `encode_scene`. `samples` stands in for the fixed draw of each scene's points."""
+        """The arguments of `encode_scene`.
+
+        Args:
+            samples: Stands in for the fixed draw of each scene's points.
+            viewpoints: One for each scene, or None where the speaker's place is unknown.
+            other_names: More rows for `label_token_ids`, which the name adapter trains on.
+        """
         for scene in scenes:
             if not len(scene):
                 raise InputError(f"{scene.scan_id or 'the scene'} has no objects")
             check_limit(len(scene), MAX_OBJECTS, "objects", scene.scan_id or "the scene")
-        placements = list(map(place if self.centre_rooms else as_it_stands, scenes))
+        placements = [
+            place(scene, self.scene_context) if self.centre_rooms else as_it_stands(scene) for scene in scenes
+        ]
         inputs = layout_inputs(scenes, placements)
-        if viewpoint is not None:
-            inputs |= viewpoint_input(viewpoint, placements[0])
+        if viewpoints:
+            inputs |= viewpoint_inputs(viewpoints, placements)
         has_fillers = self.no_object or self.context_size > 0
         if self.object_encoder == "labels":
-            inputs |= label_inputs(scenes, self.tokenizer, [NO_OBJECT_LABEL] * has_fillers)
+            last_labels = [*other_names, *[NO_OBJECT_LABEL] * has_fillers]
+            inputs |= label_inputs(scenes, self.tokenizer, self.scene_context, last_labels)
         else:
             inputs |= point_inputs(samples or list(map(self.sample_points, scenes)), placements, self.mean_color)
         return with_fillers(inputs, self.context_size, self.no_object, self.mean_color) if has_fillers else inputs
@@ -163,7 +180,12 @@ class CoT3DRefProcessor(TaskProcessor):
         probabilities, words = (
             outputs[name].detach().float().softmax(-1).cpu().numpy() for name in ("chain_logits", "word_logits")
         )
-        rows = zip(chains, probabilities, words, outputs["presence"].tolist(), outputs["found"].tolist(), strict=True)
+        verdicts = (outputs[name].tolist() for name in ("presence", "kind_presence", "found"))
+        checks = (
+            outputs[name].detach().float().cpu().numpy() if name in outputs else [None] * len(chains)
+            for name in ("fits", "unmatched")
+        )
+        rows = zip(chains, probabilities, words, *verdicts, *checks, strict=True)
         return [
             describe(inputs.scene, sentence, Prediction(*row), top_k, details)
             for sentence, row in zip(inputs.sentences, rows, strict=True)

@@ -4,7 +4,6 @@ Axes: S scenes, B sentences, N objects, T word pieces, M steps, C classes, D the
 Each scene has the same number of sentences, one after the other: sentence b is about scene `b // (B // S)`.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
@@ -30,60 +29,108 @@ class ImageInputs(NamedTuple):
     is_shown: Tensor
 
 
-@dataclass
-class SceneEncoding:
-    """Everything that depends on the scenes alone.
+class GivenNames(NamedTuple):
+    """What the user calls things, as word pieces that are padded with -1.
+
+    Attributes:
+        token_ids: (K, L) the distinct labels and room names, each between the tokens that open and close a text.
+        labels: (S, N) each object's row in `token_ids`.
+        rooms: (S, N) the row of its room's name, or -1.
+        own_token_ids: (S, N, V, L) the spellings of a numbered label, such as "chair 3".
+    """
+
+    token_ids: Tensor
+    labels: Tensor
+    rooms: Tensor | None = None
+    own_token_ids: Tensor | None = None
+
+
+class Layout(NamedTuple):
+    """Where things are.
+
+    Attributes:
+        measures: (S, N, U) each object's size and place in its zone.
+        pairs: (S, N, N, P) how object i lies relative to object j.
+    """
+
+    measures: Tensor
+    pairs: Tensor
+
+
+class Context(NamedTuple):
+    """What a model with `scene_context` knows besides.
+
+    Attributes:
+        features: (S, N, X) each object's storey, place from the speaker, score and plain colour.
+        places: (S, N, 3, E) unit vectors: its surroundings' labels, its room's name, and that name's mean piece.
+        zone_bias: (S, N, N) lowers attention between zones. None if no scene has several.
+    """
+
+    features: Tensor
+    places: Tensor
+    zone_bias: Tensor | None
+
+
+class Naming(NamedTuple):
+    """What the model takes each object to be.
+
+    Attributes:
+        classes: (C, E) the class names' encodings.
+        class_logits: (S, N, C)
+        vectors: (S, N, 4, E) unit vectors to compare words with, if `name_matching` is on.
+        codes: (K, A) the name adapter's code for each row of `GivenNames.token_ids`, if the model has one.
+    """
+
+    classes: Tensor
+    class_logits: Tensor
+    vectors: Tensor | None = None
+    codes: Tensor | None = None
+
+
+class SceneEncoding(NamedTuple):
+    """Everything that depends on the scenes alone. A part that the model has no use for is None.
 
     Attributes:
         objects: (S, N, D) the objects' features before they meet the words.
         boxes: (S, N, 6)
         mask: (S, N) false for padding and fillers.
         log_priors: (S, N) the log of a detector's confidence; 0 without one, `MASKED` for padding.
-        measures: (S, N, U) each object's size and place in the room, if a part needs them.
-        pairs: (S, N, N, P) how object i lies relative to object j, if a part needs that.
-        class_logits: (S, N, C)
-        names: (S, N, 4, E) unit vectors to compare words with, if `name_matching` is on.
-        classes: (C, E) the class names' encodings.
         object_features: (S, N, F) the object encoder's output.
         points: (S, N, P, 6) for a `points` model.
-        label_token_ids, label_indices: (K, L) and (S, N), as a `labels` model was given them.
-        prepared: (S, ...) anything else that the backbone's `encode_scene` leaves for its `forward`.
+        prepared: (S, ...) anything else that the backbone's `encode_scene` returned for its `forward`.
+        naming: It follows from `objects`, so the backbone's `encode_scene` does not get it.
     """
 
     objects: Tensor
     boxes: Tensor
     mask: Tensor
     log_priors: Tensor
-    measures: Tensor | None = None
-    pairs: Tensor | None = None
-    class_logits: Tensor | None = None
-    names: Tensor | None = None
-    classes: Tensor | None = None
-    object_features: Tensor | None = None
+    object_features: Tensor
+    given: GivenNames | None = None
+    layout: Layout | None = None
+    context: Context | None = None
     points: Tensor | None = None
     images: ImageInputs | None = None
-    label_token_ids: Tensor | None = None
-    label_indices: Tensor | None = None
     prepared: Tensor | None = None
+    naming: Naming | None = None
 
 
-@dataclass
-class Words:
+class Words(NamedTuple):
     """Sentences after the text encoder.
 
     Attributes:
         states: (B, T, E) the encoder's output.
         pieces: (B, T, E) each word piece's embedding out of context, at unit length.
         bias: (B, T) `MASKED` for padding, else 0.
-        matches: (B, N, T, 4) how well each word names each object, if `name_matching` is on.
         input_ids: (B, T)
+        matches: (B, N, T, `config.num_matches`) how well each word names each object, if `name_matching` is on.
     """
 
     states: Tensor
     pieces: Tensor
     bias: Tensor
+    input_ids: Tensor
     matches: Tensor | None = None
-    input_ids: Tensor | None = None
 
 
 class Trace(NamedTuple):
@@ -113,6 +160,27 @@ class Fused(NamedTuple):
     trace: Trace | None = None
 
 
+class CheckLabels(NamedTuple):
+    """What verification is trained towards: 1, 0, or `IGNORED` where the data does not say.
+
+    Attributes:
+        fits: (B, N) whether each object fits the whole sentence.
+        holds: (B,) whether any object of the target's kind lies as described.
+        unmatched: (B, T) whether nothing in the scene fits the word piece.
+    """
+
+    fits: Tensor
+    holds: Tensor
+    unmatched: Tensor
+
+
+class NameLabels(NamedTuple):
+    """For the name adapter: whether the word pieces at `positions` (B, Q) mean each of the K names, (B, Q, K)."""
+
+    positions: Tensor
+    meant: Tensor
+
+
 class ChainLabels(NamedTuple):
     """What a batch is trained towards. Anchors fill the steps from the first, and the target is the last step.
 
@@ -123,7 +191,8 @@ class ChainLabels(NamedTuple):
         words: (B, M, T) the word pieces that name it; none if unknown.
         classes: (B, M) its class, or `IGNORED`.
         orders: (B, O, M) the valid orders of the steps, as permutations.
-        presence_known: (B,) whether the input lets one tell which steps are in the scene.
+        present: (B, M) whether anything of the step's kind is in the scene: 1, 0, or `IGNORED`.
+        has_several: (B,) whether all of the target's candidates are meant, and not just any of them.
         distractors: (B, N) the other objects of the target's class.
         object_classes: (S, N) each object's true class, or `IGNORED`.
     """
@@ -134,14 +203,17 @@ class ChainLabels(NamedTuple):
     words: Tensor
     classes: Tensor
     orders: Tensor
-    presence_known: Tensor
+    present: Tensor
+    has_several: Tensor
     distractors: Tensor
     object_classes: Tensor
+    checks: CheckLabels | None = None
+    names: NameLabels | None = None
 
     def reordered(self, order: Tensor) -> "ChainLabels":
         """The same labels with their steps taken in `order` (B, M)."""
         rows = torch.arange(len(order), device=order.device)[:, None]
-        steps = ("used", "objects", "candidates", "words", "classes")
+        steps = ("used", "objects", "candidates", "words", "classes", "present")
         return self._replace(**{name: getattr(self, name)[rows, order] for name in steps})
 
 

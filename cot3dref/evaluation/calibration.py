@@ -27,12 +27,16 @@ def calibrate(
     answers, thresholds = [], []
     for benchmark in benchmarks:
         rows = [
-            (result["target"]["probabilities"], scene.index_of(benchmark.rows[number]["target_id"]), result["presence"])
+            (result["target"]["probabilities"], list(map(scene.index_of, target_ids)), result["presence"])
             for number, scene, result in ground_rows(pipeline, benchmark, accelerator, top_k=0, details=True)
+            if (target_ids := benchmark.rows[number]["target_ids"])
         ]
         rows = gather_object(rows) if accelerator else rows
-        answers += [(probabilities, target) for probabilities, target, _ in rows]
-        thresholds.append(np.quantile([presence for *_, presence in rows], false_alarms or 0, method="lower"))
+        answers += [(probabilities, targets[0]) for probabilities, targets, _ in rows if len(targets) == 1]
+        if rows:
+            thresholds.append(np.quantile([presence for *_, presence in rows], false_alarms or 0, method="lower"))
+    if not answers:
+        return
     config.score_temperature = fit_temperature(answers)
     if false_alarms is not None:
         config.found_threshold = float(min(thresholds))

@@ -12,7 +12,7 @@ from scipy.stats import hypergeom
 from dataset_scripts.cities.rows import StoredCells
 from dataset_scripts.loading import draw_rows, load_rows
 from modeling_cot3dref import LocalizerModel, LocalizerProcessor, MapIndex
-from modeling_cot3dref.grounding.inputs import UNKNOWN_LABEL
+from modeling_cot3dref.grounding.label_inputs import UNKNOWN_LABEL
 from modeling_cot3dref.localization.map_cutting import MapCell
 from modeling_cot3dref.localization.map_index import index_cells
 from modeling_cot3dref.localization.results import Candidates

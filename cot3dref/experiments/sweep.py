@@ -17,6 +17,7 @@ from cot3dref.training.recipe import load_recipe
 from cot3dref.training.runs import RunInputs
 from cot3dref.training.tasks import train
 from modeling_cot3dref import GroundingPipeline, InputError
+from modeling_cot3dref.pipeline_grounding import Questions
 from modeling_cot3dref.storage.files import write_whole
 
 NO_DISTRACTOR = "-no-distractor"
@@ -44,14 +45,14 @@ class SharedTextPipeline(GroundingPipeline):
 
     text_states: dict[tuple, torch.Tensor]
 
-    def _forward(self, prepared: dict[str, Any]) -> dict[str, Any]:
-        tensors = prepared["tensors"]
+    def _forward(self, questions: Questions) -> dict[str, Any]:
+        tensors = questions.inputs
         if self.model.config.freeze_text_encoder:
             key = tuple(map(tuple, tensors["input_ids"].tolist()))
             if key not in self.text_states:
-                self.text_states[key] = self.model.text_encoder(**tensors).states
+                self.text_states[key] = self.model.text_encoder(**tensors.to(self.device)).states
             tensors["text_states"] = self.text_states[key]
-        return super()._forward(prepared)
+        return super()._forward(questions)
 
 
 def run_sweep(sweep: Sweep, out: Path) -> pd.DataFrame:

@@ -1,11 +1,14 @@
-# The bundled model: real and generated sentences together, for true labels, predicted labels and detections.
+# The bundled model: real, freely worded and generated sentences together, for true labels, guesses and detections.
 model:
-  exact_label_bonus: 2
-epochs: 2
+  name_adapter_size: 128
+  scene_context: true
+  verification: true
+  exact_label_bonus: 0
+epochs: 1
 batch_size: 128
 data:
   sentences_per_scene: 8
-  repeats: {nr3d: 7, scanrefer: 4, sr3d: 2}
+  repeats: {nr3d: 8, scanrefer: 3, sr3d: 3, everyday: 8}
   pinning_cases: 12
 augment:
   crop: 0.9
@@ -14,10 +17,13 @@ augment:
   box_noise: 0.3
   drop_structure: 0.1
   drop_colors: 0.05
-  predicted_labels: 0.35
+  predicted_labels: 0.3
   extra_label_errors: 0.14
   detections: 0.1
-  remove_target_class: 0.25
+  remove_target_class: 0.2
+  remove_anchor_class: 0.1
+  other_names: 0.2
+  other_rooms: 0.08
 optimizer:
   learning_rate: 2.0e-3
   weight_decay: 0.1

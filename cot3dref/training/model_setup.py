@@ -12,9 +12,9 @@ from transformers import AutoModel, AutoTokenizer
 from cot3dref.training.grounding.settings import GroundingRecipe
 from cot3dref.training.settings import Recipe
 from modeling_cot3dref import CoT3DRefConfig, CoT3DRefModel, CoT3DRefProcessor, InputError, Scene
-from modeling_cot3dref.grounding.inputs import UNKNOWN_LABEL, name_pieces
+from modeling_cot3dref.grounding.label_inputs import UNKNOWN_LABEL, name_pieces
 from modeling_cot3dref.hub.pretrained import load_cached_first
-from modeling_cot3dref.scenes.scene import normalize_label
+from modeling_cot3dref.scenes.scene import class_name
 
 SET_BY_TRAINING = {"format_version", "class_names", "class_token_ids", "image_feature_size"}
 COMPILED_PARTS = ("object_encoder", "backbone")
@@ -32,17 +32,18 @@ def model_config(recipe: Recipe, config_class: Any = CoT3DRefConfig, **given: An
             settings[name] = TypeAdapter(types[name]).validate_python(value)
         except ValidationError as error:
             raise InputError(f"model.{name}: {error.errors()[0]['msg'].lower()}") from None
-    return config_class(**settings, **given)
+    return config_class(**given | settings)
 
 
 def new_processor(recipe: GroundingRecipe, config: CoT3DRefConfig) -> CoT3DRefProcessor:
     tokenizer = load_cached_first(AutoTokenizer, config.text_model_name)
     no_object = config.chain_head == "released"
-    return CoT3DRefProcessor(tokenizer, config.object_encoder, recipe.data.points_per_object, no_object=no_object)
+    options: dict[str, Any] = {"no_object": no_object, "scene_context": config.scene_context}
+    return CoT3DRefProcessor(tokenizer, config.object_encoder, recipe.data.points_per_object, **options)
 
 
 def commonest_classes(scenes: Iterable[Scene], count: int) -> list[str]:
-    counts = Counter(normalize_label(label) or UNKNOWN_LABEL for scene in scenes for label in scene.labels)
+    counts = Counter(class_name(label) or UNKNOWN_LABEL for scene in scenes for label in scene.labels)
     return sorted(sorted(counts, key=lambda name: (-counts[name], name))[:count])
 
 

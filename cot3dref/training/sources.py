@@ -82,4 +82,4 @@ def pinning_rows(source: Source, count: int, seed: int) -> Iterator[dict[str, An
         for number in rng.permutation(len(cases))[:count]:
             case = cases[number]
             row = {"id": f"pinning-{scan_id}-{number}", "dataset": "pinning", "scan_id": scan_id}
-            yield row | {"utterance": case.text, "target_id": case.target_id} | case.chain.to_columns()
+            yield row | {"utterance": case.text, "target_ids": [case.target_id]} | case.chain.to_columns()

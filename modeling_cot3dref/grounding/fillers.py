@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 NO_OBJECT_LABEL = "no object"
-FILLS = {"colors": torch.nan, "scores": 1}
+FILLS = {"colors": torch.nan, "scores": 1, "room_indices": -1, "own_token_ids": -1}
 
 
 def with_fillers(

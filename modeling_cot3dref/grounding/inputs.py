@@ -1,8 +1,7 @@
 """Scenes as the padded tensors that `encode_scene` takes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,12 +9,11 @@ import torch
 from torch import Tensor
 
 from ..errors import InputError
-from ..limits import LARGEST_COORDINATE, MAX_WORD_PIECES, check_limit
+from ..limits import LARGEST_COORDINATE
 from ..nn.padding import pad_objects
 from ..scenes.box_geometry import footprint_areas, lower_corners, upper_corners
-from ..scenes.scene import Scene, normalize_label, turn_xy
-
-UNKNOWN_LABEL = "object"
+from ..scenes.scene import Scene, turn_xy
+from ..scenes.zones import find_zones
 
 
 class Placement(NamedTuple):
@@ -24,19 +22,25 @@ class Placement(NamedTuple):
     boxes: np.ndarray
     angle: float
     origin: np.ndarray
+    zones: np.ndarray | None = None
 
 
-def place(scene: Scene) -> Placement:
-    """Undo the turn that most of the furniture shares, and centre the room, before float32 can lose precision."""
+def place(scene: Scene, in_zones: bool = False) -> Placement:
+    """Undo the turn that most of the furniture shares, and centre the room, before float32 can lose precision.
+
+    `in_zones`, it is divided into its rooms, and the one with the most objects is centred.
+    """
     angle = 0.0
     if scene.yaws is not None:
         angle = -float(np.angle(((footprint_areas(scene.boxes) + 0.1) * np.exp(4j * scene.yaws)).sum())) / 4
         scene = replace(scene, points=None).turned(angle)
     boxes = scene.aligned_boxes.astype(np.float64)
-    lowest, highest = lower_corners(boxes).min(0), upper_corners(boxes).max(0)
+    zones = find_zones(scene) if in_zones else None
+    centred = boxes if zones is None else boxes[zones == np.bincount(zones).argmax()]
+    lowest, highest = lower_corners(centred).min(0), upper_corners(centred).max(0)
     origin = np.array([*(lowest + highest)[:2] / 2, lowest[2]])
     boxes[:, :3] -= origin
-    return Placement(boxes, angle, origin)
+    return Placement(boxes, angle, origin, zones)
 
 
 def as_it_stands(scene: Scene) -> Placement:
@@ -45,8 +49,9 @@ def as_it_stands(scene: Scene) -> Placement:
 
 def layout_inputs(scenes: Sequence[Scene], placements: Sequence[Placement]) -> dict[str, Tensor]:
     colors = [np.full((len(scene), 3), np.nan) if scene.colors is None else scene.colors / 255 for scene in scenes]
-    scores = [np.ones(len(scene)) if scene.scores is None else _relative(scene.scores) for scene in scenes]
-    return {
+    scores = [np.full(len(scene), np.nan) if scene.scores is None else _relative(scene.scores) for scene in scenes]
+    zones = [placement.zones for placement in placements if placement.zones is not None]
+    return ({"zones": pad_objects(zones, 0, np.int64)} if any(map(np.any, zones)) else {}) | {
         "boxes": pad_objects([placement.boxes for placement in placements]),
         "object_mask": pad_objects([np.ones(len(scene)) for scene in scenes], dtype=bool),
         "colors": pad_objects(colors, np.nan),
@@ -55,30 +60,8 @@ def layout_inputs(scenes: Sequence[Scene], placements: Sequence[Placement]) -> d
 
 
 def _relative(scores: np.ndarray) -> np.ndarray:
-    """Percentages mean the same as fractions, and an object without a score counts as certain."""
-    return np.nan_to_num(scores / np.nanmax(scores, initial=1), nan=1)
-
-
-def label_inputs(scenes: Sequence[Scene], tokenizer: Callable, last_labels: Sequence[str] = ()) -> dict[str, Tensor]:
-    """`last_labels` get rows of their own at the end of `label_token_ids`."""
-    rows: dict[tuple[int, ...], int] = {}
-    indices = []
-    for scene in scenes:
-        if not any(scene.labels):
-            raise InputError(f"{scene.scan_id or 'the scene'} has no labels, and this model reads labels")
-        indices.append(np.array([rows.setdefault(name_pieces(tokenizer, name), len(rows)) for name in scene.labels]))
-    names = [*rows, *(name_pieces(tokenizer, name) for name in last_labels)]
-    return {
-        "label_token_ids": pad_objects([np.array(pieces) for pieces in names], -1, np.int64),
-        "label_indices": pad_objects(indices, 0, np.int64),
-    }
-
-
-@lru_cache(maxsize=20_000)
-def name_pieces(tokenizer: Callable, label: str) -> tuple[int, ...]:
-    pieces = tokenizer(normalize_label(label) or UNKNOWN_LABEL, verbose=False)["input_ids"]
-    check_limit(len(pieces), MAX_WORD_PIECES, "word pieces", f"the label {label[:30]!r}")
-    return tuple(pieces)
+    """Percentages mean the same as fractions."""
+    return scores / np.nanmax(scores, initial=1)
 
 
 def point_inputs(
@@ -91,12 +74,20 @@ def point_inputs(
     return {"points": pad_objects(points)}
 
 
-def viewpoint_input(viewpoint: Any, placement: Placement) -> dict[str, Tensor]:
+def checked_viewpoint(viewpoint: Any) -> tuple[float, ...]:
     try:
         pose = np.array(viewpoint, dtype=np.float64)
     except (TypeError, ValueError, OverflowError):
         pose = np.empty(0)
     if pose.shape != (3,) or not (np.abs(pose) < LARGEST_COORDINATE).all():
         raise InputError(f"a viewpoint is three numbers: x, y and the heading in radians; got {viewpoint!r}")
-    placed = turn_xy(pose, placement.angle) - [*placement.origin[:2], -placement.angle]
-    return {"viewpoints": torch.tensor(placed[None], dtype=torch.float32)}
+    return tuple(pose.tolist())
+
+
+def viewpoint_inputs(viewpoints: Sequence[Any], placements: Sequence[Placement]) -> dict[str, Tensor]:
+    """One for each scene, or None."""
+    placed = np.full((len(placements), 3), np.nan, np.float32)
+    for row, viewpoint, (_, angle, origin, _) in zip(placed, viewpoints, placements, strict=True):
+        if viewpoint is not None:
+            row[:] = turn_xy(np.array(checked_viewpoint(viewpoint)), angle) - [*origin[:2], -angle]
+    return {} if np.isnan(placed).all() else {"viewpoints": torch.from_numpy(placed)}

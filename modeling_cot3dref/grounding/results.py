@@ -14,6 +14,7 @@ from ..scenes.scene import Scene
 
 Result = dict[str, Any]
 PHRASE_SHARE = 0.25  # A word next to the step's main word joins the phrase if it has this share of its probability.
+LIKELY = 0.5
 
 
 class Sentence(NamedTuple):
@@ -24,13 +25,19 @@ class Sentence(NamedTuple):
 
 
 class Prediction(NamedTuple):
-    """`chain` (M,), `probabilities` (M, N) and `word_probabilities` (M, T), with the target last."""
+    """`chain` (M,), `probabilities` (M, N) and `word_probabilities` (M, T), with the target last.
+
+    The rest are as in the model's output.
+    """
 
     chain: np.ndarray
     probabilities: np.ndarray
     word_probabilities: np.ndarray
     presence: float
+    kind_presence: float
     found: bool
+    fits: np.ndarray | None = None
+    unmatched: np.ndarray | None = None
 
 
 class GroundingResult(dict[str, Any]):
@@ -67,13 +74,18 @@ def describe(scene: Scene, sentence: Sentence, prediction: Prediction, top_k: in
 def _fields(scene: Scene, sentence: Sentence, prediction: Prediction, top_k: int, details: bool) -> Result:
     def step(slot: int, position: int) -> Result:
         start, end = spans[slot]
-        return {
+        fields = {
             "object_id": scene.object_ids[position],
             "label": scene.labels[position],
             "phrase": sentence.text[start:end],
             "score": float(probabilities[slot, position]),
             "box": scene.boxes[position].tolist(),
         }
+        if scene.yaws is not None:
+            fields["yaw"] = float(scene.yaws[position])
+        if scene.rooms and scene.rooms[position]:
+            fields["room"] = scene.rooms[position]
+        return fields
 
     def runners_up(slot: int) -> list[Result]:
         ranking = np.argsort(-probabilities[slot], kind="stable")[: top_k + 1]
@@ -90,6 +102,9 @@ def _fields(scene: Scene, sentence: Sentence, prediction: Prediction, top_k: int
         "target": chain[-1],
         "chain": chain,
         "alternatives": runners_up(slots[-1]),
+        "matches": [step(slots[-1], position) for position in _matches(prediction, len(scene))],
+        "unmatched": _unmatched_phrases(sentence, prediction),
+        "missing": None if prediction.found else "kind" if _lacks_kind(prediction) else "relation",
     }
     if details:
         result["presence"] = prediction.presence
@@ -97,6 +112,35 @@ def _fields(scene: Scene, sentence: Sentence, prediction: Prediction, top_k: int
             shown |= {"span": list(spans[slot]), "probabilities": probabilities[slot].tolist()}
             shown["alternatives"] = runners_up(slot)
     return result
+
+
+def _lacks_kind(prediction: Prediction) -> bool:
+    """`presence` is `kind_presence` times the probability that one of the kind lies as described."""
+    return prediction.kind_presence < LIKELY or prediction.kind_presence**2 <= prediction.presence
+
+
+def _matches(prediction: Prediction, num_objects: int) -> list[int]:
+    """The target, and then what else fits. A pinned target that the model would not have chosen stands alone."""
+    target, probabilities = int(prediction.chain[-1]), prediction.probabilities[-1, :num_objects]
+    if not prediction.found:
+        return []
+    if prediction.fits is None or target != probabilities.argmax():
+        return [target]
+    others = np.flatnonzero(prediction.fits[:num_objects] > LIKELY)
+    return [target, *(p for p in others[np.argsort(-probabilities[others], kind="stable")].tolist() if p != target)]
+
+
+def _unmatched_phrases(sentence: Sentence, prediction: Prediction) -> list[str]:
+    """Each run of unmatched word pieces, as whole words."""
+    spans: list[tuple[int, int]] = []
+    for piece in () if prediction.unmatched is None else np.flatnonzero(prediction.unmatched > LIKELY).tolist():
+        start, end = _whole_words(sentence, piece, piece)
+        if not any(map(str.isalnum, sentence.text[start:end])):
+            continue
+        if spans and not sentence.text[spans[-1][1] : start].strip(" -_'"):
+            start = spans.pop()[0]
+        spans.append((start, end))
+    return list(dict.fromkeys(sentence.text[start:end] for start, end in spans))
 
 
 def _phrase_span(sentence: Sentence, probabilities: np.ndarray) -> tuple[int, int]:
@@ -109,7 +153,12 @@ def _phrase_span(sentence: Sentence, probabilities: np.ndarray) -> tuple[int, in
         first -= 1
     while last + 1 < len(weights) and weights[last + 1] > least:
         last += 1
-    # A word may be several pieces.
+    return _whole_words(sentence, first, last)
+
+
+def _whole_words(sentence: Sentence, first: int, last: int) -> tuple[int, int]:
+    """The characters of the pieces from `first` to `last`, and of the other pieces of their words."""
+    offsets = sentence.offsets
     while first > 0 and _is_one_word(sentence, first - 1):
         first -= 1
     while last + 1 < len(offsets) and _is_one_word(sentence, last):

@@ -16,7 +16,7 @@ from ..scenes.box_geometry import (
     upper_corners,
     volumes,
 )
-from ..structures import row_blocks
+from ..structures import Layout, row_blocks
 from .room_frame import RoomFrame, infer_room_frame, soft_unit
 
 NUM_MEASURES = 24
@@ -24,29 +24,40 @@ NUM_PAIR_FEATURES = 40
 LIKELY_SAME_CLASS = NUM_PAIR_FEATURES - 1  # This channel is filled in once the objects have been classified.
 SIZE_FLOOR = 0.03
 LOWEST_EXPONENT = -30
+# Metres, and radii of the zone, beyond which all distances look alike.
+FARTHEST_IN_ROOM, FARTHEST_IN_HOME = (12, torch.inf), (24, 4)
 
 
 @torch.no_grad()
 def describe_layout(
-    boxes: Tensor, mask: Tensor, colors: Tensor, kinds: Tensor, label_cosines: Tensor, viewpoints: Tensor | None
-) -> tuple[Tensor, Tensor]:
-    """Returns `measures` (S, N, U) and `pairs` (S, N, N, P), where `pairs[s, i, j]` is about i relative to j.
+    boxes: Tensor,
+    mask: Tensor,
+    colors: Tensor,
+    kinds: Tensor,
+    label_cosines: Tensor,
+    viewpoints: Tensor | None,
+    zones: Tensor | None = None,
+) -> Layout:
+    """With `zones`, a room is described as if the rest of the scene were not there.
 
     Args:
         boxes: (S, N, 6)
         mask: (S, N)
         colors: (S, N, 3) in 0-1, NaN where unknown.
-        kinds: (S, N) equal for objects with the same label.
+        kinds: (S, N) equal for objects with the same label in the same zone, and below N.
         label_cosines: (S, N, N)
-        viewpoints: (S, 3) the speaker's x, y and heading, if known.
+        viewpoints: (S, 3) the speaker's x, y and heading; NaN where unknown.
+        zones: (S, N)
     """
-    room = infer_room_frame(boxes, mask)
+    farthest = FARTHEST_IN_ROOM if zones is None else FARTHEST_IN_HOME
+    room = infer_room_frame(boxes, mask, torch.zeros_like(kinds) if zones is None else zones)
     room = room._replace(boxes=_planar(room.boxes), facings=_planar(room.facings))
+    placed = room.boxes if zones is None else _planar(boxes)  # In one frame for all zones.
     is_self = torch.eye(mask.shape[1], dtype=torch.bool, device=mask.device)[None]
     classmates = (kinds[:, :, None] == kinds[:, None]) & mask[:, None] & ~is_self
     sight = None if viewpoints is None else _planar(_lines_of_sight(boxes, viewpoints))
     comparables = _planar(_comparables(boxes, colors))
-    extremes = _extremes(room.boxes, mask, kinds, is_self)
+    extremes = _extremes(placed, mask, kinds, is_self)
 
     channels = _uninitialised(boxes, *mask.shape, NUM_PAIR_FEATURES, mask.shape[1])
     channels[:, :, LIKELY_SAME_CLASS] = 0
@@ -54,17 +65,25 @@ def describe_layout(
     for rows in row_blocks(mask.shape[1]):
         groups = (
             (label_cosines[:, rows], classmates[:, rows], is_self[:, rows]),
-            _distance_features(room, rows),
+            _distance_features(*_pairs(placed, rows), room.radius[:, rows, None], farthest),
             (both_ways[:, rows] for is_best in extremes for both_ways in (is_best, is_best.mT)),
-            _vertical_features(*_pairs(room.boxes, rows)),
+            _vertical_features(*_pairs(placed, rows)),
             ((_differences(values, rows) / 2).tanh().nan_to_num() for values in comparables.unbind(-1)),
-            _direction_features(room, sight, rows),
+            _direction_features(room, _differences(placed[..., :2], rows), sight, rows),
         )
         features = (feature for group in groups for feature in group)
         for channel, feature in zip(channels[:, rows, :LIKELY_SAME_CLASS].unbind(2), features, strict=True):
             channel.copy_(feature)
         ranks.append(_ranks(room, comparables, classmates, sight, rows))
-    return torch.cat([_measures(room, classmates), torch.cat(ranks, dim=1)], dim=-1), channels.mT
+    return Layout(torch.cat([_measures(room, classmates), torch.cat(ranks, dim=1)], dim=-1), channels.mT)
+
+
+def with_likely_classmates(layout: Layout, class_logits: Tensor) -> Layout:
+    """Fill in the last pair feature from `class_logits` (S, N, C). Without gradients, a gigabyte is not copied."""
+    likely = class_logits.detach().softmax(-1).sqrt()
+    pairs = layout.pairs.clone() if torch.is_grad_enabled() else layout.pairs
+    pairs[..., LIKELY_SAME_CLASS] = likely @ likely.mT
+    return layout._replace(pairs=pairs)
 
 
 def _planar(values: Tensor) -> Tensor:
@@ -99,11 +118,18 @@ def _lines_of_sight(boxes: Tensor, viewpoints: Tensor) -> Tensor:
     return torch.where((toward * heading).sum(-1, keepdim=True) > -0.5, heading, toward)
 
 
-def _distance_features(room: RoomFrame, rows: slice) -> Iterator[Tensor]:
-    boxes = _pairs(room.boxes, rows)
-    centres, gaps = centre_distances(*boxes), box_distances(*boxes)
-    yield from (centres.clamp(max=12) / 3, _fading(centres, 1), centres / room.radius[..., None])
-    yield from (gaps.clamp(max=12) / 3, _fading(gaps, 0.12), _fading(gaps, 0.6), _fading(gaps, 2))
+def _seen_along(sight: Tensor | None, guess: Tensor) -> Tensor:
+    """The line of sight where it is known, and else the `guess`."""
+    return guess if sight is None else torch.where(sight.isnan(), guess, sight)
+
+
+def _distance_features(
+    first: Tensor, second: Tensor, radius: Tensor, farthest: tuple[float, float]
+) -> Iterator[Tensor]:
+    metres, radii = farthest
+    centres, gaps = centre_distances(first, second), box_distances(first, second)
+    yield from (centres.clamp(max=metres) / 3, _fading(centres, 1), (centres / radius).clamp(max=radii))
+    yield from (gaps.clamp(max=metres) / 3, _fading(gaps, 0.12), _fading(gaps, 0.6), _fading(gaps, 2))
 
 
 def _extremes(boxes: Tensor, mask: Tensor, kinds: Tensor, is_self: Tensor) -> list[Tensor]:
@@ -139,13 +165,12 @@ def _comparables(boxes: Tensor, colors: Tensor) -> Tensor:
     return torch.cat([logs, colors.mean(-1, keepdim=True) * 10], dim=-1)
 
 
-def _direction_features(room: RoomFrame, sight: Tensor | None, rows: slice) -> Iterator[Tensor]:
+def _direction_features(room: RoomFrame, offsets: Tensor, sight: Tensor | None, rows: slice) -> Iterator[Tensor]:
     """Left and right for each place where the speaker may be standing. A known viewpoint overrides them all."""
     plan = room.boxes[..., :2]
-    offsets = _differences(plan, rows)
-    outward = soft_unit(plan, 0.3) if sight is None else sight
-    at_own_front, at_others_front = _pairs(-room.facings if sight is None else sight, rows)
-    at_both = soft_unit(torch.add(*_pairs(plan, rows)), 0.5) if sight is None else sight[:, None]
+    outward = _seen_along(sight, soft_unit(plan, 0.3))
+    at_own_front, at_others_front = _pairs(_seen_along(sight, -room.facings), rows)
+    at_both = _seen_along(None if sight is None else sight[:, None], soft_unit(torch.add(*_pairs(plan, rows)), 0.5))
 
     for view in (at_both, at_others_front):
         right = rightward(offsets, view)
@@ -162,7 +187,7 @@ def _direction_features(room: RoomFrame, sight: Tensor | None, rows: slice) -> I
 
 def _ranks(room: RoomFrame, comparables: Tensor, classmates: Tensor, sight: Tensor | None, rows: slice) -> Tensor:
     """(S, K, 6) from -1 to 1 among the objects with its label: in `comparables`, in elevation, and to the right."""
-    at_front = -room.facings if sight is None else sight
+    at_front = _seen_along(sight, -room.facings)
     leads = [
         *(_differences(values, rows).nan_to_num() for values in comparables.unbind(-1)),
         _differences(room.boxes[..., 2] / 0.15, rows),
@@ -187,7 +212,7 @@ def _measures(room: RoomFrame, classmates: Tensor) -> Tensor:
         (plan_sizes[..., 1] / plan_sizes[..., 0]).log(),
         from_centre.clamp(max=8) / 2,
         from_centre / room.radius * 2,
-        room.radius.clamp(max=10).log().expand_as(from_centre),
+        room.radius.clamp(max=10).log(),
         room.facings.norm(dim=-1),
     ]
     walls = [(-near_walls / 0.25).exp(), (-near_walls).exp()]

@@ -24,6 +24,14 @@ def split_heads(states: Tensor, num_heads: int) -> Tensor:
     return states.unflatten(-1, (num_heads, -1)).transpose(1, 2)
 
 
+class SilentLinear(nn.Linear):
+    """Its output is zero until it has been trained."""
+
+    def reset_parameters(self) -> None:
+        nn.init.zeros_(self.weight)
+        nn.init.zeros_(self.bias)
+
+
 class ChannelDropout(nn.Module):
     """Drops the same channels at every position of (B, L, D). On a CPU, one draw for each element would dominate."""
 

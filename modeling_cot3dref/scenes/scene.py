@@ -25,7 +25,7 @@ def normalize_label(label: str) -> str:
 @lru_cache(maxsize=20_000)
 def class_name(label: str) -> str:
     """A label without what numbers the instance: `bed_1`, `Bed.001`, `bed (2)`, `BedA` and `Bed_a1b2c3d4` are `bed`."""
-    spaced = re.sub(r"(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[a-z]{3})(?=[A-Z]$)", " ", label.partition("|")[0] or label)
+    spaced = re.sub(r"(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[a-z]{2})(?=[A-Z]$)", " ", label.partition("|")[0] or label)
     words: list[str] = []
     for word in filter(None, re.split(r"[\s.#:()\[\]]+", normalize_label(spaced))):
         numbered = None if HASH.fullmatch(word) else NUMBERED_WORD.fullmatch(word)

@@ -2,87 +2,116 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from cot3dref.training.grounding.examples import Example
+from cot3dref.training.grounding.examples import Example, Step, is_vague
 from cot3dref.training.grounding.label_noise import LabelNoise
+from cot3dref.training.grounding.other_rooms import among_other_rooms
 from cot3dref.training.grounding.settings import AugmentSettings, GroundingRecipe
 from cot3dref.training.sources import Source
 from dataset_scripts.augment_points import ObjectBank, add_point_noise, swap_objects
+from dataset_scripts.lexicon import might_mean, other_labels
 from dataset_scripts.synthetic.language.nouns import STRUCTURE
-from modeling_cot3dref import InputError, Scene
-from modeling_cot3dref.scenes.scene import normalize_label, turn_xy
+from modeling_cot3dref import CoT3DRefConfig, InputError, Scene
+from modeling_cot3dref.grounding.label_inputs import is_numbered
+from modeling_cot3dref.scenes.scene import class_name, turn_xy
+from modeling_cot3dref.scenes.zones import FEWEST_IN_ROOM, find_zones
 
 CROPPED_SIZE = 40
 CENTRE_NOISE, SIZE_NOISE = 0.03, 0.06
 DETECTOR_MISSES, DETECTOR_LABEL_ERRORS, MOST_DETECTIONS = 0.1, 0.2, 40
+GUESS_SCORES = (0.45, 1.05)
+UNSCORED_GUESSES = 0.08  # Some users pass a classifier's labels without its scores.
+REMOVALS_AMONG_GUESSES, REMOVALS_WITH_KIN = 0.4, 0.7
+RENAMED_CLASSES = 0.4
 
 
 class AugmentedScene(NamedTuple):
     """Attributes:
     scene: What the model sees.
-    originals: (n,) each object's position in the stored scene, or -1 for a false detection.
+    originals: (n,) each object's position in the stored scene; -1 for a false detection, or one from another room.
+    true_labels: What each object really is; empty for a false detection.
     examples: The sentences, mirrored if the scene is.
     samples: (n, P, 6) sampled points, for a `points` model.
-    has_true_labels: Whether a missing name means a missing object.
+    has_true_labels: Whether the model sees those.
     """
 
     scene: Scene
     originals: np.ndarray
+    true_labels: Sequence[str]
     examples: Sequence[Example]
-    samples: np.ndarray | None
-    has_true_labels: bool
+    samples: np.ndarray | None = None
+    has_true_labels: bool = True
+    viewpoint: np.ndarray | None = None
 
 
 @dataclass
 class Augmenter:
+    """`rooms` are those that may be put around a scene. With `scores_guesses`, predicted labels get a score."""
+
     settings: AugmentSettings
     label_noise: LabelNoise
     bank: ObjectBank | None = None
+    rooms: Sequence[Scene] = ()
+    scores_guesses: bool = False
 
     def __call__(
-        self, scene: Scene, examples: Sequence[Example], samples: np.ndarray | None, rng: np.random.Generator
+        self,
+        scene: Scene,
+        examples: Sequence[Example],
+        samples: np.ndarray | None,
+        rng: np.random.Generator,
+        viewpoint: Sequence[float] | None = None,
+        among_others: bool = False,
     ) -> AugmentedScene:
         chance = {name: rng.random() < share for name, share in vars(self.settings).items()}
-        is_detected = chance["detections"] and samples is None
-        is_guessed = chance["predicted_labels"] and samples is None and not is_detected
-        targets = [example.steps[-1].candidates[0] for example in examples]
-        names = np.array([normalize_label(label) for label in scene.labels])
-
-        dropped = np.zeros(len(scene), bool)
-        if chance["drop_structure"] or is_detected:
-            dropped |= np.isin(names, list(STRUCTURE))
-        if is_detected:
-            dropped |= rng.random(len(scene)) < DETECTOR_MISSES
-        if chance["crop"]:
-            dropped |= _surplus(names, dropped, examples, rng)
-        dropped[targets] = False
-        if chance["remove_target_class"] and not (is_guessed or is_detected):
-            dropped |= names == names[rng.choice(targets)]
-        originals = np.arange(len(scene)) if dropped.all() else np.flatnonzero(~dropped)
+        # A sentence may ask for "chair 3" by that name.
+        may_relabel = samples is None and not any(map(is_numbered, scene.labels))
+        is_detected = chance["detections"] and may_relabel
+        is_guessed = chance["predicted_labels"] and may_relabel and not is_detected
+        if is_guessed or is_detected:
+            chance["remove_target_class"] &= self.scores_guesses and rng.random() < REMOVALS_AMONG_GUESSES
+        originals = _kept_objects(scene, examples, chance, is_detected, rng)
         scene = replace(scene, points=None, point_objects=None).select(originals)
         samples = None if samples is None else self._change_points(samples[originals], scene, chance, rng)
+        if among_others and samples is None and viewpoint is None:
+            scene = among_other_rooms(scene, examples, self.rooms, rng)
+            originals = np.pad(originals, (0, len(scene) - len(originals)), constant_values=-1)
 
+        true_labels = scene.labels
         if is_guessed:
-            scene = replace(scene, labels=self.label_noise.guess(scene, self.settings.extra_label_errors, rng))
-        if is_detected:
+            scene = self._guess(scene, rng)
+        elif is_detected:
             scene, originals = self._detect(scene, originals, rng)
+            true_labels += ("",) * (len(scene) - len(true_labels))
+        elif chance["other_names"] and may_relabel:
+            scene = _renamed(scene, rng)
         if chance["box_noise"] or is_detected:
             scene = replace(scene, boxes=_jittered(scene.boxes, rng.uniform(0, 1.5), rng))
         if chance["drop_colors"]:
             scene = replace(scene, colors=None)
 
+        pose = None if viewpoint is None else np.array(viewpoint)
         twins = [example.mirrored for example in examples if example.mirrored]
         if chance["mirror"] and len(twins) == len(examples):
             examples, (scene, samples) = twins, _mirrored(scene, samples)
+            pose = None if pose is None else pose * [-1, 1, -1] + [0, 0, np.pi]
         if chance["any_turn"] or chance["quarter_turn"]:
             angle = rng.uniform(0, 2 * np.pi) if chance["any_turn"] else rng.integers(4) * np.pi / 2
             # Without yaws, as in a table of boxes that were fitted to a scan that nobody aligned.
             scene = replace(scene, boxes=scene.turned(angle).aligned_boxes, yaws=None)
             samples = None if samples is None else turn_xy(samples, angle)
-        return AugmentedScene(scene, originals, examples, samples, not (is_guessed or is_detected))
+            pose = None if pose is None else turn_xy(pose, angle) + np.array([0, 0, angle])
+        return AugmentedScene(scene, originals, true_labels, examples, samples, not (is_guessed or is_detected), pose)
+
+    def _guess(self, scene: Scene, rng: np.random.Generator) -> Scene:
+        scene = replace(scene, labels=self.label_noise.guess(scene, self.settings.extra_label_errors, rng))
+        if not self.scores_guesses or rng.random() < UNSCORED_GUESSES:
+            return scene
+        return replace(scene, scores=np.full(len(scene), min(rng.uniform(*GUESS_SCORES), 1)))
 
     def _change_points(
         self, samples: np.ndarray, scene: Scene, chance: dict[str, bool], rng: np.random.Generator
@@ -109,15 +138,60 @@ class Augmenter:
 
 
 def new_augmenter(
-    recipe: GroundingRecipe, sources: Sequence[Source], layouts: Sequence[Scene], reads_points: bool
+    recipe: GroundingRecipe, sources: Sequence[Source], layouts: Sequence[Scene], config: CoT3DRefConfig
 ) -> Augmenter:
-    label_noise, bank = LabelNoise(layouts), None
+    label_noise, bank, reads_points = LabelNoise(layouts), None, config.object_encoder == "points"
     if recipe.augment.object_swap and reads_points:
         scenes = (source.scenes[scan] for source in sources for scan in source.scan_ids)
         bank = ObjectBank(scenes, recipe.data.points_per_object, seed=recipe.seed)
     if recipe.augment.predicted_labels == 1 and not reads_points and not label_noise.knows_guesses:
         raise InputError("the recipe trains on predicted labels, and the scenes have no predicted_label column")
-    return Augmenter(recipe.augment, label_noise, bank)
+    return Augmenter(recipe.augment, label_noise, bank, layouts, config.scene_context)
+
+
+def _kept_objects(
+    scene: Scene, examples: Sequence[Example], chance: dict[str, bool], is_detected: bool, rng: np.random.Generator
+) -> np.ndarray:
+    names = np.array([class_name(label) for label in scene.labels])
+    dropped = np.zeros(len(scene), bool)
+    if chance["drop_structure"] or is_detected:
+        dropped |= np.isin(names, list(STRUCTURE))
+    if is_detected:
+        dropped |= rng.random(len(scene)) < DETECTOR_MISSES
+    # A home would lose what tells its rooms apart.
+    if chance["crop"] and len(scene) > CROPPED_SIZE and not _is_home(scene):
+        dropped |= _surplus(names, dropped, examples, rng)
+    if chance["remove_anchor_class"]:
+        dropped |= _one_kind(names, [step for example in examples for step in example.steps[:-1]], rng)
+    dropped[[position for example in examples for position in example.steps[-1].candidates]] = False
+    if chance["remove_target_class"]:
+        dropped |= _one_kind(names, [example.steps[-1] for example in examples], rng)
+    return np.arange(len(scene)) if dropped.all() else np.flatnonzero(~dropped)
+
+
+@lru_cache(maxsize=50_000)
+def _is_home(scene: Scene) -> bool:
+    return bool((np.bincount(find_zones(scene)) >= FEWEST_IN_ROOM).sum() > 1)
+
+
+def _one_kind(names: np.ndarray, steps: Sequence[Step], rng: np.random.Generator) -> np.ndarray:
+    """(N,) the class of one of the steps and, most of the time, all else that its words might mean."""
+    steps = [step for step in steps if step.candidates and not is_vague(step.phrase)]
+    if not steps:
+        return np.zeros(len(names), bool)
+    step, with_kin = steps[rng.integers(len(steps))], rng.random() < REMOVALS_WITH_KIN
+    is_kin = np.array([with_kin and might_mean(step.phrase, name) for name in names.tolist()])
+    return is_kin | np.isin(names, names[list(step.candidates)])
+
+
+def _renamed(scene: Scene, rng: np.random.Generator) -> Scene:
+    """Some classes under other names, as another user's table might have them."""
+    names = {
+        label: others[rng.integers(len(others))]
+        for label in dict.fromkeys(scene.labels)
+        if label not in STRUCTURE and (others := other_labels(label)) and rng.random() < RENAMED_CLASSES
+    }
+    return replace(scene, labels=tuple(names.get(label, label) for label in scene.labels))
 
 
 def _surplus(

@@ -5,6 +5,7 @@ from itertools import cycle, islice
 from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 from torch import Tensor
 from torch.nn import functional
 
@@ -13,6 +14,7 @@ from cot3dref.training.grounding.augmentation import Augmenter
 from cot3dref.training.grounding.chain_labels import chain_labels
 from cot3dref.training.grounding.examples import Example, Examples, SceneKey
 from cot3dref.training.grounding.image_features import ImageFeatures
+from cot3dref.training.grounding.name_lessons import NameLessons
 from cot3dref.training.grounding.settings import GroundingRecipe
 from cot3dref.training.sources import Source
 from cot3dref.training.text_cache import TextCache
@@ -20,7 +22,8 @@ from modeling_cot3dref import CoT3DRefProcessor
 
 SIZE_BUCKETS, BATCHES_PER_BUCKET = 16, 4
 LENGTH_BLUR = 0.25
-SHAPE_STEP = 4
+SHAPE_STEP, NAMES_STEP = 4, 64
+PADDING = {"colors": np.nan, "room_indices": -1, "own_token_ids": -1}
 
 
 class Group(NamedTuple):
@@ -44,10 +47,12 @@ class Batches:
         text_cache: TextCache | None,
         image_features: ImageFeatures | None = None,
         teacher_processor: CoT3DRefProcessor | None = None,
+        name_lessons: NameLessons | None = None,
     ) -> None:
         self.recipe, self.sources, self.examples = recipe, sources, examples
         self.processor, self.augmenter, self.num_steps, self.text_cache = processor, augmenter, num_steps, text_cache
         self.image_features, self.teacher_processor = image_features, teacher_processor
+        self.name_lessons = name_lessons
         self._classes = {
             key: np.array([examples.class_of(label) for label in sources[key.source].layouts[key.scan_id].labels])
             for key in examples.by_scene
@@ -93,24 +98,30 @@ class Batches:
         return len(self.examples.texts[example.text])
 
     def _collate(self, groups: list[Group], rng: np.random.Generator) -> dict[str, Any]:
-        stored = [self.sources[key.source].scenes[key.scan_id] for key, _ in groups]
-        reads_points = self.processor.object_encoder == "points"
-        scenes = [
-            self.augmenter(
-                scene, group.examples, self.processor.sample_points(scene, rng) if reads_points else None, rng
-            )
-            for scene, group in zip(stored, groups, strict=True)
-        ]
+        # For all scenes of a batch or none, since the largest sets the padding.
+        among_others = bool(self.recipe.augment.other_rooms and rng.random() < self.recipe.augment.other_rooms)
+        scenes = []
+        for key, examples in groups:
+            stored = self.sources[key.source].scenes[key.scan_id]
+            points = self.processor.sample_points(stored, rng) if self.processor.object_encoder == "points" else None
+            scenes.append(self.augmenter(stored, examples, points, rng, key.viewpoint, among_others))
         texts = [example.text for scene in scenes for example in scene.examples]
+        pieces = [self.examples.texts[text] for text in texts]
+        lesson = self.name_lessons.draw(scenes, list(map(len, pieces)), rng) if self.name_lessons else None
         samples = [scene.samples for scene in scenes if scene.samples is not None]
-        batch: dict[str, Any] = self.processor.pad_pieces([self.examples.texts[text] for text in texts])
-        batch |= self.processor.prepare_scenes([scene.scene for scene in scenes], samples)
+        viewpoints, other_names = [scene.viewpoint for scene in scenes], lesson.names if lesson else ()
+        batch: dict[str, Any] = self.processor.pad_pieces(pieces)
+        batch |= self.processor.prepare_scenes([scene.scene for scene in scenes], samples, viewpoints, other_names)
         if self.text_cache:
             batch["text_states"] = self.text_cache.states(texts)
         batch = {name: _rounded_up(name, tensor) for name, tensor in batch.items()}
         sizes = self.num_steps, batch["boxes"].shape[1], batch["input_ids"].shape[1]
-        labels, classes = [scene.labels for scene in stored], [self._classes[key] for key, _ in groups]
-        batch["labels"] = chain_labels(scenes, labels, classes, *sizes)
+        batch["labels"] = chain_labels(scenes, [self._classes[key] for key, _ in groups], *sizes)
+        if lesson:
+            names = batch["label_token_ids"]
+            spare = -len(names) % NAMES_STEP
+            batch["label_token_ids"] = torch.cat([names, names[:1].expand(spare, -1)])
+            batch["labels"] = batch["labels"]._replace(names=lesson.labels(len(names) - len(lesson.names), spare))
         if self.image_features:
             scan_ids = [key.scan_id for key, _ in groups]
             batch["images"] = self.image_features.draw(scan_ids, scenes, batch["labels"].object_classes, rng)
@@ -122,10 +133,10 @@ class Batches:
 
 def _rounded_up(name: str, tensor: Tensor) -> Tensor:
     """Pad the objects or words a little further, since kernels are prepared anew for every new shape."""
-    if name == "label_token_ids":
+    if name in ("label_token_ids", "viewpoints"):
         return tensor
     padding = (0, 0) * (tensor.ndim - 2) + (0, -tensor.shape[1] % SHAPE_STEP)
-    return functional.pad(tensor, padding, value=np.nan if name == "colors" else 0)
+    return functional.pad(tensor, padding, value=PADDING.get(name, 0))
 
 
 def _chunks(items: list[Any], size: int) -> list[list[Any]]:

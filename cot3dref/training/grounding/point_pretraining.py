@@ -25,7 +25,7 @@ from modeling_cot3dref import CoT3DRefConfig, CoT3DRefOutput, CoT3DRefProcessor,
 from modeling_cot3dref.grounding.chain.losses import class_loss
 from modeling_cot3dref.grounding.encoders.points import PointEncoder
 from modeling_cot3dref.grounding.inputs import as_it_stands, point_inputs
-from modeling_cot3dref.scenes.scene import normalize_label
+from modeling_cot3dref.scenes.scene import class_name
 from modeling_cot3dref.structures import IGNORED
 
 POINT_ENCODER_WEIGHTS = "point_encoder.safetensors"
@@ -70,7 +70,7 @@ class ObjectBatches:
         return self.collate([one.scene for one in changed], [one.samples for one in changed])
 
     def collate(self, scenes: Sequence[Scene], samples: Sequence[Any]) -> dict[str, Tensor]:
-        classes = [self._classes.get(normalize_label(label), IGNORED) for scene in scenes for label in scene.labels]
+        classes = [self._classes.get(class_name(label), IGNORED) for scene in scenes for label in scene.labels]
         inputs = point_inputs([np.concatenate(samples)], [as_it_stands(scenes[0])], self.processor.mean_color)
         return inputs | {"classes": torch.tensor([classes])}
 
@@ -83,7 +83,7 @@ def pretrain_point_encoder(
     benchmarks = validation_benchmarks(inputs.validation_datasets, inputs.scenes, with_points=True, max_rows=None)
     held_out = ScanSubset((benchmark.scenes, benchmark.by_scan()) for benchmark in benchmarks.values())
     layouts, processor = list(layouts_by_scan.values()), new_processor(recipe, config)
-    augmenter = new_augmenter(recipe, sources, layouts, reads_points=True)
+    augmenter = new_augmenter(recipe, sources, layouts, config)
 
     torch.manual_seed(recipe.seed)
     class_names = commonest_classes(layouts, recipe.data.max_classes)

@@ -74,7 +74,7 @@ def train_localizer(
     results["datasets"] = {Path(dataset).name: len(descriptions)}
     accelerator.wait_for_everyone()
     if accelerator.is_local_main_process and not inputs.text_cache:
-        for path in (descriptions.text_cache.path, *instances.paths):
+        for path in (*descriptions.text_cache.paths, *instances.paths):
             path.unlink(missing_ok=True)
     if accelerator.is_main_process:
         folder.finish(partial(save_model, model, processor), results)

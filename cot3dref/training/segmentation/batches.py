@@ -10,7 +10,7 @@ from cot3dref.training.draws import batch_rng, epoch_rng
 from cot3dref.training.segmentation.settings import SegmentationRecipe
 from cot3dref.training.sources import Source
 from modeling_cot3dref import Scene, SegmenterProcessor
-from modeling_cot3dref.grounding.inputs import UNKNOWN_LABEL
+from modeling_cot3dref.grounding.label_inputs import UNKNOWN_LABEL
 from modeling_cot3dref.nn.padding import pad_objects
 from modeling_cot3dref.processing_segmenter import thinned
 from modeling_cot3dref.scenes.readers.cloud import Cloud

@@ -21,7 +21,7 @@ from cot3dref.training.segmentation.starting_weights import copy_weights, inheri
 from cot3dref.training.sources import check_rooms_are_apart, open_source
 from dataset_scripts.loading import ScanSubset, available_splits
 from modeling_cot3dref import InputError, Scene, SegmenterConfig, SegmenterModel, SegmenterProcessor
-from modeling_cot3dref.grounding.inputs import UNKNOWN_LABEL
+from modeling_cot3dref.grounding.label_inputs import UNKNOWN_LABEL
 
 SIZES = ("widths", "depths", "hidden_size", "num_heads", "intermediate_size")
 FIRST_CLASS_ROWS = {"voter.guesses": 0, "decoder.classifier": 0}

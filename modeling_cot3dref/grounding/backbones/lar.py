@@ -55,8 +55,8 @@ class LookAroundBackbone(Backbone):
         encoders = (JointEncoder(config.num_layers, *config.layer_sizes) for _ in range(4))
         self.visual, self.stream_3d, self.stream_2d, self.fusion = encoders
 
-    def encode_scene(self, scene: SceneEncoding) -> Tensor:
-        """Leaves in `scene.prepared` (S, 3, N, D) the 3D and 2D tokens, and the pictures' own features."""
+    def encode_scene(self, scene: SceneEncoding) -> tuple[Tensor, Tensor]:
+        """Prepares (S, 3, N, D): the 3D and 2D tokens, and the pictures' own features."""
         assert scene.points is not None
         objects = self.object_mapping(scene.objects)
         offsets = place_cameras(scene.boxes, scene.mask, self.num_cameras, at_random=self.training)
@@ -64,8 +64,7 @@ class LookAroundBackbone(Backbone):
         pictures = pictures.view_as(objects)
         boxes, geometry = (x.to(objects.dtype) for x in (scene.boxes, _geometry(scene.boxes, offsets)))
         tokens = [objects + self.box_mapping(boxes), pictures + self.geometry_mapping(geometry)]
-        scene.prepared = torch.stack([*self.visual(tokens, scene.log_priors.repeat(1, 2)), pictures], dim=1)
-        return objects
+        return objects, torch.stack([*self.visual(tokens, scene.log_priors.repeat(1, 2)), pictures], dim=1)
 
     def forward(self, scene: SceneEncoding, words: Words) -> Fused:
         assert scene.prepared is not None

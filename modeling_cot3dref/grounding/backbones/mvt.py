@@ -27,11 +27,9 @@ class MultiViewBackbone(Backbone):
         sizes = width, config.num_heads, config.intermediate_size, config.dropout
         self.layers: Any = nn.ModuleList(DecoderLayer(*sizes) for _ in range(config.num_layers))
 
-    def encode_scene(self, scene: SceneEncoding) -> Tensor:
+    def encode_scene(self, scene: SceneEncoding) -> Tensor | tuple[Tensor, Tensor]:
         objects = self.object_mapping(scene.objects)
-        if self.is_fast:
-            scene.prepared = self._first_views(objects, scene)
-        return objects
+        return (objects, self._first_views(objects, scene)) if self.is_fast else objects
 
     def forward(self, scene: SceneEncoding, words: Words) -> Fused:
         word_states = self.word_mapping(words.states)

@@ -8,7 +8,8 @@ from ...backbone import Backbone
 from ...configuration_cot3dref import CoT3DRefConfig
 from ...nn.layers import AttentionBlock, ChannelDropout, FeedForwardBlock, mlp, split_heads
 from ...structures import Fused, SceneEncoding, Words, per_sentence, row_blocks
-from ..name_matching import NUM_MATCHES
+from ..context_layers import PlaceLookup
+from ..name_matching import NUM_COSINES
 from ..spatial_features import NUM_MEASURES, NUM_PAIR_FEATURES
 
 MATCH_SHARPNESS = 12
@@ -44,15 +45,17 @@ class SpatialAttentionBlock(nn.Module):
 
         `queries` (B, H, K, D / H), `keys` and `values` (B, H, N, D / H), `wanted` (B, K, H * P) -> (B, K, D + H * P)
         """
-        assert scene.pairs is not None
-        pairs = scene.pairs[:, rows]
+        assert scene.layout is not None
+        pairs, bias = scene.layout.pairs[:, rows], scene.log_priors[:, None]
+        if scene.context is not None and scene.context.zone_bias is not None:
+            bias = bias + scene.context.zone_bias[:, rows]
         num_scenes, num_rows, num_objects, _ = pairs.shape
         grouped = (num_scenes, num_rows, -1, self.num_heads)  # (S, K, R, H)
         by_content = (queries @ keys.mT).unflatten(0, (num_scenes, -1)).permute(0, 3, 1, 2, 4)
 
         wanted = wanted.view(num_scenes, -1, num_rows, self.num_heads, NUM_PAIR_FEATURES)
         logits = wanted.transpose(1, 2).flatten(2, 3) @ pairs.mT
-        logits = logits.add_(scene.log_priors[:, None, None].to(logits.dtype)).view(*grouped, num_objects)
+        logits = logits.add_(bias[:, :, None].to(logits.dtype)).view(*grouped, num_objects)
         # In place only without gradients, for which changing a view costs a copy.
         logits = logits + by_content if logits.requires_grad else logits.add_(by_content)
         weights = logits.float().softmax(-1).to(values.dtype)
@@ -99,15 +102,16 @@ def _positions(states: Tensor) -> Tensor:
 class NameLookup(nn.Module):
     """Gives each object the words that name it, and with them its role in the sentence."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, num_matches: int) -> None:
         super().__init__()
-        self.match_weights = nn.Linear(NUM_MATCHES, 1, bias=False)
+        self.match_weights = nn.Linear(num_matches, 1, bias=False)
         self.word_weights = nn.Linear(width, 1, bias=False)
-        self.output = nn.Linear(width + NUM_MATCHES, width)
+        self.output = nn.Linear(width + num_matches, width)
 
     def forward(self, words: Tensor, word_bias: Tensor, matches: Tensor) -> Tensor:
-        """`words` (B, T, D), `word_bias` (B, T), `matches` (B, N, T, 4) -> (B, N, D)"""
-        match_weights = MATCH_SHARPNESS * (self.match_weights.weight[0] / 4 + 1 / NUM_MATCHES)
+        """`words` (B, T, D), `word_bias` (B, T), `matches` (B, N, T, matches) -> (B, N, D)"""
+        each_match = torch.eye(matches.shape[-1], dtype=matches.dtype, device=matches.device)
+        match_weights = MATCH_SHARPNESS * (self.match_weights(each_match)[:, 0] + 1) / NUM_COSINES
         logits = matches @ match_weights + (self.word_weights(words)[..., 0] + word_bias)[:, None]
         best_matches = matches.amax(2).clamp(min=0)
         return self.output(torch.cat([logits.softmax(-1).to(words.dtype) @ words, 4 * best_matches], dim=-1))
@@ -136,12 +140,14 @@ class RelationalBackbone(Backbone):
         self.scene_mlp = FeedForwardBlock(width, 2 * config.intermediate_size, config.dropout)
         self.scene_norm = nn.LayerNorm(width)
         self.word_reader = WordReader(config)
-        self.name_lookup = NameLookup(width) if config.name_matching else None
+        self.name_lookup = NameLookup(width, config.num_matches) if config.name_matching else None
+        self.place_lookup = PlaceLookup(config) if config.scene_context else None
         self.layers = nn.ModuleList(RelationalLayer(config) for _ in range(config.num_layers))
         self.norm = nn.LayerNorm(width)
 
     def encode_scene(self, scene: SceneEncoding) -> Tensor:
-        objects = self.object_mapping(scene.objects) + self.measure_mapping(scene.measures)
+        assert scene.layout is not None
+        objects = self.object_mapping(scene.objects) + self.measure_mapping(scene.layout.measures)
         return self.scene_norm(self.scene_mlp(self.scene_attention(objects, scene)))
 
     def forward(self, scene: SceneEncoding, words: Words) -> Fused:
@@ -149,6 +155,8 @@ class RelationalBackbone(Backbone):
         objects = per_sentence(scene.objects, len(word_states))
         if self.name_lookup is not None:
             objects = objects + self.name_lookup(word_states, words.bias, words.matches)
+        if self.place_lookup is not None:
+            objects = objects + self.place_lookup(word_states, words, scene)
         for layer in self.layers:
             objects = layer(objects, scene, word_states, words.bias)
         return Fused(self.norm(objects), word_states)

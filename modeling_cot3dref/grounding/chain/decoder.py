@@ -23,7 +23,7 @@ class DecoderContext(NamedTuple):
     Attributes:
         queries: (B, M, D) each step of the pathway, plus the objects that the parallel head found for it.
         objects: (B, N, D)
-        clues: (B, M, N, 5)
+        clues: (B, M, N, clues)
     """
 
     queries: Tensor
@@ -45,12 +45,10 @@ class ChosenGeometry(nn.Module):
 
     def forward(self, steps: Tensor, memory: Tensor, chosen: Tensor, visible: Tensor, scene: SceneEncoding) -> Tensor:
         """`steps` (B, W, M, D), `memory` (B, W, K, D), `chosen` (B, W, K), `visible` (B, W, M, K) -> (B, W, M, N)"""
-        assert scene.pairs is not None
-        scenes = per_sentence(torch.arange(len(scene.mask), device=chosen.device), len(chosen))[:, None, None]
         asking, asked = self.asking(steps)[:, :, None], self.asked(memory)[:, :, :, None]
         visible = visible.mT[..., None]
 
-        pairs = scene.pairs.transpose(1, 2)[scenes, chosen]
+        pairs = relative_to(scene, chosen.flatten(1)).unflatten(1, chosen.shape[1:])
         wanted = self.wanted_place(asking + asked) * visible
         logits = (wanted @ torch.cat([self.places(pairs), pairs], dim=-1).mT).sum(2)
 
@@ -58,10 +56,17 @@ class ChosenGeometry(nn.Module):
             return logits
         first, second = torch.triu_indices(chosen.shape[-1], chosen.shape[-1], 1, device=chosen.device)
         plan = per_sentence(scene.boxes[..., :2], len(chosen))
-        ends = scene.boxes[scenes, chosen, :2]
+        ends = plan[torch.arange(len(chosen), device=chosen.device)[:, None, None], chosen]
         lines = _line_features(plan, ends[:, :, first], ends[:, :, second]).to(wanted.dtype)
         wanted = self.wanted_line(asking + asked[:, :, first] - asked[:, :, second] / 2)
         return logits + 2 * ((wanted * (visible[:, :, first] & visible[:, :, second])) @ lines.mT).sum(2)
+
+
+def relative_to(scene: SceneEncoding, chosen: Tensor) -> Tensor:
+    """(B, K, N, P) how every object lies relative to each of the objects `chosen` (B, K)."""
+    assert scene.layout is not None
+    scenes = per_sentence(torch.arange(len(scene.mask), device=chosen.device), len(chosen))
+    return scene.layout.pairs.transpose(1, 2)[scenes[:, None], chosen]
 
 
 def _line_features(plan: Tensor, starts: Tensor, ends: Tensor) -> Tensor:

@@ -8,6 +8,8 @@ from ...nn.padding import MASKED
 from ...structures import IGNORED, ChainLabels
 from .pathway import Steps
 
+NAMES_RULED_OUT = 20  # About as many as a room has for each that is meant.
+
 
 def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
     return (values * mask).sum() / mask.sum().clamp(min=1)
@@ -46,11 +48,15 @@ def in_preferred_order(labels: ChainLabels, steps: Steps) -> ChainLabels:
 
 
 def referring_loss(logits: Tensor, labels: ChainLabels, anchor_weight: float) -> Tensor:
-    """The probability of each step's whole set of candidates counts. `logits` is (B, M, N)."""
-    losses = -(logits.log_softmax(-1) + ~labels.candidates * MASKED).logsumexp(-1)
+    """A step's candidates count as one, but several targets each get their share. `logits` is (B, M, N)."""
+    log_probs, targets = logits.log_softmax(-1), labels.candidates[:, -1]
+    losses = -(log_probs + ~labels.candidates * MASKED).logsumexp(-1)
+    count = targets.sum(-1).clamp(min=1)
+    unevenness = -(log_probs[:, -1] * targets).sum(-1) / count - count.log()
+    target_losses = torch.where(labels.has_several, unevenness, losses[:, -1])
     present = labels.objects >= 0
     anchors = masked_mean(losses[:, :-1], present[:, :-1])
-    return masked_mean(losses[:, -1], present[:, -1]) + anchor_weight * anchors
+    return masked_mean(target_losses, present[:, -1]) + anchor_weight * anchors
 
 
 def binary_loss(logits: Tensor, truth: Tensor, mask: Tensor) -> Tensor:
@@ -58,8 +64,16 @@ def binary_loss(logits: Tensor, truth: Tensor, mask: Tensor) -> Tensor:
     return masked_mean(losses, mask)
 
 
+def known_loss(logits: Tensor, truth: Tensor) -> Tensor:
+    """`truth` is 1, 0 or `IGNORED`."""
+    return binary_loss(logits, truth.clamp(min=0), truth != IGNORED)
+
+
 def presence_loss(logits: Tensor, labels: ChainLabels) -> Tensor:
-    """Where the input's labels are guesses, a missing name does not mean that the target is missing."""
-    present = labels.objects >= 0
-    anchors = binary_loss(logits[:, :-1], present[:, :-1], labels.used[:, :-1])
-    return binary_loss(logits[:, -1], present[:, -1], labels.presence_known) + anchors / 2
+    return known_loss(logits[:, -1], labels.present[:, -1]) + known_loss(logits[:, :-1], labels.present[:, :-1]) / 2
+
+
+def name_loss(logits: Tensor, meant: Tensor) -> Tensor:
+    """Both are (B, Q, K). A word means few of the K names, so those count apart from the many that it does not."""
+    ruled_out = binary_loss(logits, torch.zeros_like(meant), meant == 0)
+    return binary_loss(logits, torch.ones_like(meant), meant == 1) + NAMES_RULED_OUT * ruled_out

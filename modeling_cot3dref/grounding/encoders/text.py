@@ -42,7 +42,7 @@ class TextEncoder(nn.Module):
             elif states is None:
                 states = self.model(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state
             pieces = self._embed_pieces(input_ids)
-        return Words(states, pieces, bias=(attention_mask == 0) * MASKED, input_ids=input_ids)
+        return Words(states, pieces, (attention_mask == 0) * MASKED, input_ids)
 
     def encode_names(self, names: Sequence[Sequence[int]]) -> Tensor:
         """K names as word pieces -> (K, 3, E): the pooled encoding, the mean piece, and the last piece (the noun)."""

@@ -27,10 +27,10 @@ CHAIR, DESK = 17, 16
 def one_example(make_model):
     model, processor = make_model()
     chain = Chain("chair", (4, 9), (Anchor("desk", (22, 26), DESK, (DESK,), "given"),))
-    row = {"id": "0", "dataset": "custom", "scan_id": "room", "utterance": TEXT, "target_id": CHAIR}
+    row = {"id": "0", "dataset": "custom", "scan_id": "room", "utterance": TEXT, "target_ids": [CHAIR]}
     examples = Examples(model.config, processor, with_mirrored=True)
     examples.add(iter([row | chain.to_columns()]), 0, {"room": load_scene("example")}, {})
-    return examples, examples.by_scene[0, "room"][0], processor
+    return examples, examples.by_scene[0, "room", None][0], processor
 
 
 def augment(example, seed=0, **shares):

@@ -1,7 +1,6 @@
 """What holds for every encoder, backbone and chain head."""
 
 from dataclasses import replace
-from functools import partial
 from itertools import product
 
 import numpy as np
@@ -12,15 +11,21 @@ from cot3dref.training.optimization import build_optimizer
 from cot3dref.training.settings import OptimizerSettings
 from dataset_scripts.synthetic import generate_room
 from modeling_cot3dref import CoT3DRefConfig, InputError
-from modeling_cot3dref.grounding.name_matching import quoted_shares
 from modeling_cot3dref.modeling_cot3dref import BACKBONES, CHAIN_HEADS, OBJECT_ENCODERS
-from modeling_cot3dref.structures import ChainLabels
+from modeling_cot3dref.nn.layers import SilentLinear
+from modeling_cot3dref.structures import ChainLabels, CheckLabels, NameLabels
 
 # Every head on every backbone from points, and from labels where the weights are bundled. `lar` needs points.
 VARIANTS = [
     {"object_encoder": encoder, "backbone": backbone, "chain_head": head}
     for encoder, backbone, head in product(OBJECT_ENCODERS, BACKBONES, CHAIN_HEADS)
     if encoder == "points" or backbone in ("relational", "mvt") or (backbone != "lar" and head == "causal")
+]
+EVERYDAY = {"scene_context": "true", "verification": "true"}
+VARIANTS += [
+    {"backbone": "relational", "chain_head": "causal", "name_adapter_size": "8"} | EVERYDAY,
+    {"backbone": "mvt", "chain_head": "parallel", "name_adapter_size": "8"} | EVERYDAY,
+    {"object_encoder": "points", "backbone": "relational", "chain_head": "causal"} | EVERYDAY,
 ]
 every_variant = pytest.mark.parametrize("variant", VARIANTS, ids=lambda variant: "-".join(variant.values()))
 TEXT = "the chair closest to the table"
@@ -40,7 +45,14 @@ def large():
 
 @pytest.fixture(scope="module")
 def make_model(make_model):
-    return partial(make_model, **SMALL_PICTURES)
+    def make(**settings):
+        model, processor = make_model(**SMALL_PICTURES | settings)
+        for layer in model.modules():
+            if isinstance(layer, SilentLinear):  # Or it would hide all that is before it.
+                torch.nn.Linear.reset_parameters(layer)
+        return model, processor
+
+    return make
 
 
 def use_every_step(model):
@@ -66,9 +78,12 @@ def labels_for(model, batch, objects):
         words=torch.eye(batch["input_ids"].shape[1], dtype=torch.bool)[1 : steps + 1].expand(count, -1, -1),
         classes=torch.ones(count, steps, dtype=torch.long),
         orders=torch.arange(steps).expand(count, 1, steps),
-        presence_known=torch.ones(count, dtype=torch.bool),
+        present=torch.ones(count, steps, dtype=torch.long),
+        has_several=torch.zeros(count, dtype=torch.bool),
         distractors=torch.eye(num_objects, dtype=torch.bool)[:count],
         object_classes=torch.zeros(count, num_objects, dtype=torch.long),
+        checks=CheckLabels(torch.zeros(count, num_objects), torch.ones(count), torch.zeros_like(batch["input_ids"])),
+        names=NameLabels(torch.ones(count, 1).long(), torch.ones(count, 1, len(batch.get("label_token_ids", ())))),
     )
 
 
@@ -170,14 +185,4 @@ def test_an_unknown_part_or_a_later_format_is_refused(make_model):
     with pytest.raises(InputError, match="object_encoder must be points"):
         make_model(backbone="lar")
     with pytest.raises(InputError, match="upgrade"):
-        CoT3DRefConfig(format_version=2)
-
-
-def test_a_label_is_quoted_as_far_as_it_covers_the_steps_words(make_model, small):
-    model, processor = make_model()
-    room = replace(small.select(range(4)), labels=("red chair", "chair", "table", "chair red"))
-    inputs = processor(room, "the red chair on the table")
-    scene = model.encode_scene(**processor.prepare_scenes([room]))
-    words = model.text_encoder(inputs["input_ids"], inputs["attention_mask"])
-    pointer = torch.tensor([[0, 0, 0.3, 0.6, 0, 0, 0.1, 0]])
-    torch.testing.assert_close(quoted_shares(scene, words, pointer.log()), torch.tensor([[0.9, 0.6, 0.1, 0]]))
+        CoT3DRefConfig(format_version=3)

@@ -40,7 +40,7 @@ def ids(result):
 
 def test_a_result_has_the_chain_its_words_and_the_users_ids(ground):
     result = ground({"scene": ROOM, "text": "The chair next to the Door."})
-    assert list(result) == ["scan_id", "text", "found", "target", "chain", "alternatives"]
+    assert " ".join(result) == "scan_id text found target chain alternatives matches unmatched missing"
     assert [(step["object_id"], step["phrase"]) for step in result["chain"]] == [
         ("door", "Door"),
         ("east-chair", "chair"),
