@@ -9,12 +9,17 @@ from transformers import PreTrainedConfig
 from cot3dref.names import BUNDLE_SETTINGS, bundle_folders, is_folder_or_id, model_folder, unknown_name
 from cot3dref.release.bundles import read_bundle
 from modeling_cot3dref import FAMILIES, InputError
+from modeling_cot3dref.hub.pretrained import naming_missing_model
 
 
 def load_model(model: str | Path, task: str | None = None) -> tuple[Any, Any]:
     """The model and its processor. One for another `task` than the one given is refused."""
     folder = model_folder(model)
-    loaded, processor = read_bundle(folder) if (folder / BUNDLE_SETTINGS).is_file() else _read_saved(str(model), folder)
+    if (folder / BUNDLE_SETTINGS).is_file():
+        loaded, processor = read_bundle(folder)
+    else:
+        with naming_missing_model(str(model)):
+            loaded, processor = _read_saved(str(model), folder)
     if task not in (None, loaded.config.task):
         raise InputError(f"{model}: is a {loaded.config.task} model, but this needs one for {task}")
     return loaded, processor

@@ -1,5 +1,6 @@
 """Sending a folder to the Hub, as one commit."""
 
+from http import HTTPStatus
 from pathlib import Path
 
 from huggingface_hub import HfApi, get_token
@@ -49,6 +50,13 @@ def upload(folder: Path, repo_id: str, kind: str, public: bool) -> str:
         )
     except httpx.TransportError as error:
         raise InputError(f"{api.endpoint}: cannot be reached ({error})") from error
+    except HfHubHTTPError as error:
+        if error.response.status_code != HTTPStatus.PAYMENT_REQUIRED:
+            raise
+        cause = (
+            "a Gradio Space needs a paid plan" if kind == "space" else error.server_message or "it needs a paid plan"
+        )
+        raise InputError(f"{repo_id}: the Hub asks for payment: {cause}; see {api.endpoint}/pricing") from error
     except InputError:
         raise
     except ValueError as error:  # How the Hub's verdict on the card arrives.

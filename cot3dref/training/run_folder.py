@@ -44,6 +44,9 @@ class RunFolder:
             self._lock.acquire(blocking=False)
         except Timeout:
             raise InputError(f"{self.path}: another run is writing this folder") from None
+        except OSError as error:
+            error.filename = str(self.path)
+            raise
         self._write(RECORD, record)
 
     def release(self) -> None:

@@ -15,7 +15,7 @@ class TaskPipeline(Pipeline):
     def save_pretrained(self, save_directory: str | os.PathLike, **kwargs: Any) -> None:
         """The processor saves the pipeline's code with its own."""
         self.model.save_pretrained(save_directory, **kwargs)
-        self.processor.save_pretrained(save_directory)
+        self.processor.save_pretrained(save_directory, **kwargs)
 
 
 def check_options(options: dict[str, Any], *known: str) -> None:

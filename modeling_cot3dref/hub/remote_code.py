@@ -20,7 +20,7 @@ class CarriesCode:
         settings: Any = getattr(self, "config", self)
         own = {self.auto_class: f"{entry.stem}.{type(self).__name__}"}
         settings.auto_map = getattr(settings, "auto_map", {}) | own
-        return super().save_pretrained(save_directory, *args, **kwargs)  # type: ignore[misc]
+        return super().save_pretrained(os.fspath(save_directory), *args, **kwargs)  # type: ignore[misc]
 
     @classmethod
     def register_for_auto_class(cls, auto_class: Any = None) -> None:

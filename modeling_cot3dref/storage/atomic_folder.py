@@ -31,11 +31,14 @@ def atomic_folder(path: str | Path, kind: str, overwrite: bool = False) -> Itera
         raise InputError(f"{path}: cannot replace the working folder or a mount point; name a new folder inside it")
     workshop = draft_of(target)
     new, old = workshop / "new", workshop / "old"
-    workshop.mkdir(parents=True, exist_ok=True)
     try:
+        workshop.mkdir(parents=True, exist_ok=True)
         lock = FileLock(workshop / "lock").acquire(blocking=False)
     except Timeout:
         raise InputError(f"{path}: another command is writing this folder") from None
+    except OSError as error:
+        error.filename = str(path)
+        raise
     with lock, reporting_full_disk(path, "nothing was changed"):
         try:
             _roll_back(target, new, old)

@@ -1,8 +1,9 @@
 """Writing a file so that it is whole or absent, and telling when one has changed."""
 
+import errno
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -19,12 +20,27 @@ def atomic_file(path: Path) -> Iterator[Path]:
             error.filename = str(path)
         raise
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):  # Where the draft could not be made, this fails too, and would hide the cause.
+            draft.unlink()
 
 
 def write_whole(path: Path, content: bytes) -> None:
     with atomic_file(path) as draft:
         draft.write_bytes(content)
+
+
+def check_writable(path: Path | None) -> None:
+    """Raise now, before the work, what `atomic_file` would raise after it."""
+    if path is None:
+        return
+    try:
+        if path.is_dir():
+            raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
+        draft_of(path).touch()
+        draft_of(path).unlink()
+    except OSError as error:
+        error.filename = str(path)
+        raise
 
 
 def draft_of(path: Path) -> Path:

@@ -62,6 +62,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def create(self, request):
         key = (request.get("type", "model"), f"{request['organization']}/{request['name']}")
+        if key[0] == "space" and not self.server.has_paid_plan:
+            return self.reply({"error": "Payment required"}, 402)
         if key in self.server.repos:
             return self.reply({"error": "It exists"}, 409)
         self.server.repos[key] = Repo(private=request.get("visibility") == "private")
@@ -105,6 +107,7 @@ def loopback_hub():
     """Yields a server with `url`, and `repos` by (kind, id)."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.repos, server.url = {}, f"http://127.0.0.1:{server.server_port}"
+        server.has_paid_plan = True
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
             yield server

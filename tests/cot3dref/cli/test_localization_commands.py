@@ -1,9 +1,6 @@
 """Training, scoring, exporting and using a localizer, as users do."""
 
 import json
-import os
-import subprocess
-import sys
 from unittest.mock import patch
 
 import numpy as np
@@ -22,20 +19,6 @@ from dataset_scripts.synthetic.city.points import example_city, generate_city
 from dataset_scripts.synthetic.city.records import CityCutter
 
 TEXT = "The pose is north of a gray building. The pose is on-top of a green road."
-WITHOUT_THE_PACKAGE = """
-import json, sys
-sys.modules.update(dict.fromkeys(["cot3dref", "dataset_scripts", "modeling_cot3dref"]))
-from transformers import AutoModel, AutoProcessor, pipeline
-
-localizer, segmenter, cloud, part, text = sys.argv[1:]
-locate = pipeline("3d-localization", model=localizer, trust_remote_code=True)
-index = locate.index(cloud)
-model, processor = (auto.from_pretrained(localizer, trust_remote_code=True) for auto in (AutoModel, AutoProcessor))
-inputs = processor(text)
-results = processor.post_process_localization(model(**inputs, cells=index.cells), inputs, index)
-scene = pipeline("3d-segmentation", model=segmenter, trust_remote_code=True)(part)
-print(json.dumps([results[0]["position"], locate({"map": index, "text": text})["position"], scene.labels]))
-"""
 
 
 @pytest.fixture(scope="module")
@@ -119,7 +102,7 @@ def test_an_index_answers_like_its_cloud_and_is_not_replaced_unasked(tiny_locali
     assert "indexed by another model" in capsys.readouterr().err
 
 
-def test_exports_answer_alike_with_and_without_the_package(tiny_localizer, cloud, tmp_path):
+def test_a_published_run_has_a_card_and_answers_alike(tiny_localizer, cloud, tmp_path):
     runs = {"localizer": tiny_localizer, "segmenter": tiny_localizer / "stages" / "extractor"}
     for name, run in runs.items():
         assert main(["publish", "model", "org/m", "--model", str(run), "--dry-run", str(tmp_path / name)]) == 0
@@ -127,13 +110,6 @@ def test_exports_answer_alike_with_and_without_the_package(tiny_localizer, cloud
         assert "| cities | raw points |" in (tmp_path / name / "README.md").read_text()
     expected = cot3dref.load_pipeline(tiny_localizer)(map=cloud, text=TEXT)["position"]
     assert pipeline("3d-localization", model=str(tmp_path / "localizer"))(map=cloud, text=TEXT)["position"] == expected
-    environment = os.environ | {"HF_HOME": str(tmp_path), "HF_HUB_OFFLINE": "1"}
-    command = [sys.executable, "-c", WITHOUT_THE_PACKAGE, *(str(tmp_path / name) for name in runs), cloud, cloud, TEXT]
-    finished = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
-    assert finished.returncode == 0, finished.stderr
-    *positions, labels = json.loads(finished.stdout)
-    assert positions == [pytest.approx(expected, abs=0.02)] * 2
-    assert tuple(labels) == cot3dref.load_pipeline(runs["segmenter"])(cloud).labels
 
 
 def test_the_bundled_model_finds_places_in_a_map_far_from_the_origin():

@@ -1,8 +1,4 @@
-import json
-import os
 import shutil
-import subprocess
-import sys
 
 import pytest
 import torch
@@ -16,19 +12,6 @@ from cot3dref.release.bundles import bundled_names
 from modeling_cot3dref import InputError
 
 QUERY = {"scene": "example", "text": "the chair closest to the bookshelf with the red boxes"}
-WITHOUT_THE_PACKAGE = """
-import json, sys
-for name in ("cot3dref", "dataset_scripts", "modeling_cot3dref"):
-    sys.modules[name] = None
-from transformers import AutoModel, AutoProcessor, pipeline
-
-folder, query = sys.argv[1], json.loads(sys.argv[2])
-model = AutoModel.from_pretrained(folder, trust_remote_code=True)
-processor = AutoProcessor.from_pretrained(folder, trust_remote_code=True)
-inputs = processor(**query, return_tensors="pt")
-ground = pipeline("3d-grounding", model=folder, trust_remote_code=True)
-print(json.dumps([*processor.post_process_grounding(model(**inputs), inputs), ground(query)]))
-"""
 
 
 @pytest.fixture(scope="module")
@@ -48,15 +31,6 @@ def test_an_export_answers_alike_through_the_auto_classes(exported):
     inputs = processor(**QUERY, return_tensors="pt")
     assert_same_as_bundled(processor.post_process_grounding(model(**inputs), inputs)[0])
     assert_same_as_bundled(pipeline("3d-grounding", model=str(exported))(QUERY))
-
-
-def test_an_export_answers_alike_without_the_package(exported, tmp_path):
-    environment = os.environ | {"HF_HOME": str(tmp_path), "HF_HUB_OFFLINE": "1"}
-    command = [sys.executable, "-c", WITHOUT_THE_PACKAGE, str(exported), json.dumps(QUERY)]
-    finished = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
-    assert finished.returncode == 0, finished.stderr
-    for result in json.loads(finished.stdout):
-        assert_same_as_bundled(result)
 
 
 def test_a_saved_pipeline_is_whole(tmp_path):

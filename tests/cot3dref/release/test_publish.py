@@ -225,6 +225,33 @@ def test_the_space_starts_from_its_published_files(hub, run_folder, tmp_path):
     assert [hint["text"] for hint in located["hints"]] == ["the pose is north of a gray building"]
 
 
+def test_a_space_without_a_paid_plan_is_refused_in_one_line(hub, run_folder, tiny_localizer, capsys):
+    hub.has_paid_plan = False
+    capsys.readouterr()
+    assert publish("space", "org/demo", "--model", run_folder, tiny_localizer) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "org/demo: the Hub asks for payment: a Gradio Space needs a paid plan" in line
+
+
+def test_pushing_while_saving_uploads_the_code(hub, make_model, tmp_path, monkeypatch):
+    monkeypatch.setattr("transformers.utils.hub._hf_api", None)  # This client keeps its first address.
+    template = hub.url + "/{repo_id}/resolve/{revision}/{filename}"
+    monkeypatch.setattr(huggingface_hub.constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
+    for part in make_model():
+        part.save_pretrained(tmp_path / "saved", push_to_hub=True, repo_id="org/saved")
+        part.push_to_hub("org/pushed")
+    ground = cot3dref.load_pipeline(tmp_path / "saved")
+    ground.save_pretrained(tmp_path / "again", push_to_hub=True, repo_id="org/pipeline")
+    code = {path.name: path.read_bytes() for path in (tmp_path / "saved").glob("*.py")}
+    assert {"modeling_cot3dref.py", "pipeline_grounding.py", "scenes_scene.py"} <= code.keys()
+    for name in ("org/saved", "org/pushed", "org/pipeline"):
+        files = hub.repos["model", name].files
+        assert {name: files[name] for name in files if name.endswith(".py")} == code
+        assert {"AutoConfig", "AutoModel"} <= json.loads(files["config.json"])["auto_map"].keys()
+        assert {"model.safetensors", "processor_config.json", "tokenizer.json"} <= files.keys()
+
+
 def test_a_space_takes_a_localizer_and_refuses_a_segmenter(tiny_localizer, tmp_path, capsys):
     space, segmenter = tmp_path / "space", tiny_localizer / "stages" / "extractor"
     assert publish("space", "org/demo", "--model", tiny_localizer, "--dry-run", space) == 0

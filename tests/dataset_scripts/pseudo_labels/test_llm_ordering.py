@@ -2,9 +2,12 @@
 
 import json
 import threading
+import time
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from huggingface_hub import constants
 
 from cot3dref.cli import main
 from dataset_scripts.loading import load_manifest, load_rows
@@ -21,13 +24,22 @@ GRAPH = parse(TEXT, "chair")  # The relation graph's order is the window, then t
 
 
 class Handler(BaseHTTPRequestHandler):
-    """Follows the server's `script` and repeats its end: a number is a status, bytes a body, text a reply."""
+    """Follows the server's `script` and repeats its end.
+
+    A number is a status, bytes a body, text a reply, and a tuple a status with its reason and its headers.
+    """
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(body | {"path": self.path, "key": self.headers["Authorization"]})
         step = self.server.script.pop(0) if len(self.server.script) > 1 else self.server.script[0]
-        self.send_response(step if isinstance(step, int) else 200)
+        status, headers = step if isinstance(step, int) else 200, {}
+        if isinstance(step, tuple):
+            status, reason, headers = step
+            step = json.dumps({"error": {"message": reason}}).encode()
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, value)
         self.end_headers()
         if isinstance(step, str):
             step = json.dumps({"choices": [{"message": {"role": "assistant", "content": step}}]}).encode()
@@ -66,11 +78,12 @@ def test_a_reply_is_valid_if_it_names_each_anchor_once(reply, order):
 def test_the_request_holds_examples_the_sentence_and_only_our_own_key(server, orderer, monkeypatch):
     server.script = ["1, 2"]
     monkeypatch.setenv("OPENAI_API_KEY", "for-another-provider")
+    monkeypatch.setenv("HF_TOKEN", "hf_for_the_hub")
     assert orderer()(GRAPH) == [1, 2]
     monkeypatch.setenv(API_KEY_VARIABLE, "made-up")
     orderer("large")(GRAPH)
     first, second = server.requests
-    assert (first["path"], first["model"], first["key"]) == ("/v1/chat/completions", "small", None)
+    assert (first["path"], first["model"], first["key"]) == ("/v1/chat/completions", "small", "Bearer none")
     assert second["key"] == "Bearer made-up"
     assert [turn["role"] for turn in first["messages"][:3]] == ["system", "user", "assistant"]
     assert (
@@ -95,6 +108,33 @@ def test_a_busy_server_and_an_invalid_reply_are_tried_again(server, orderer):
     assert server.requests[-1]["messages"][-2] == {"role": "assistant", "content": "the desk first"}
 
 
+def test_a_setting_that_the_model_refuses_is_left_out_from_then_on(server):
+    server.script = [(400, "'temperature' does not support 0 with this model", {}), "fine"]
+    endpoint, messages = ChatEndpoint(server.url, "strict"), [{"role": "user", "content": "hello"}]
+    assert [endpoint.reply(messages, 4) for _ in range(2)] == ["fine", "fine"]
+    assert [(request.get("temperature"), request["max_tokens"]) for request in server.requests] == [
+        (0, 4),
+        (None, 4),
+        (None, 4),
+    ]
+
+
+@pytest.mark.parametrize("as_date", [False, True])
+def test_the_wait_that_the_server_asks_for_is_kept(server, orderer, monkeypatch, as_date):
+    asked, waits = formatdate(time.time() + 40, usegmt=True) if as_date else "40", []
+    server.script = [(429, "slow down", {"Retry-After": asked}), "1, 2"]
+    monkeypatch.setattr(time, "sleep", waits.append)
+    assert orderer()(GRAPH) == [1, 2]
+    assert 30 < sum(waits) <= 40
+
+
+def test_ones_own_server_is_reached_although_the_hub_is_offline(server, tmp_path, monkeypatch):
+    server.script = ["1, 2"]
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    assert LlmOrderer(ChatEndpoint(server.url.replace("/v1", "/api/"), "small"), tmp_path)(GRAPH) == [1, 2]
+    assert (server.requests[0]["path"], constants.HF_HUB_OFFLINE) == ("/api/chat/completions", True)
+
+
 def test_without_a_valid_reply_the_graph_decides_and_nothing_is_cached(server, orderer, tmp_path):
     server.script = ["1, 1"]
     order = orderer()
@@ -108,9 +148,16 @@ def test_without_a_valid_reply_the_graph_decides_and_nothing_is_cached(server, o
         (401, f"status 401; set {API_KEY_VARIABLE}", 1),
         (500, "no answer in 4 attempts", 4),
         (b"<html>", "not an OpenAI chat completion", 1),
+        (b"{}", "not an OpenAI chat completion", 1),
+        (b"[1]", "not an OpenAI chat completion", 1),
+        ((404, "no model is named small", {}), "status 404; it says: .*no model is named small", 1),
+        ((400, "the prompt is too long", {}), "the prompt is too long", 1),
+        ((401, "made-up has expired", {}), r"\.\.\. has expired", 1),
+        ((429, "over quota", {"Retry-After": "86400"}), "a wait of 86,400 seconds.*over quota", 1),
     ],
 )
-def test_a_failing_server_stops_the_run(server, orderer, step, message, requests):
+def test_a_failing_server_stops_the_run(server, orderer, monkeypatch, step, message, requests):
+    monkeypatch.setenv(API_KEY_VARIABLE, "made-up")
     server.script = [step]
     with pytest.raises(InputError, match=message):
         orderer()(GRAPH)

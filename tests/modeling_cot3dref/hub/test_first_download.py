@@ -4,6 +4,7 @@ import huggingface_hub
 import pytest
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
+from cot3dref.cli import main
 from modeling_cot3dref.hub.pretrained import load_cached_first
 from tests.support.loopback_hub import Repo, loopback_hub
 
@@ -34,3 +35,13 @@ def test_a_vocabulary_that_cannot_be_downloaded_is_an_error(repository):
     del repository.files["tokenizer.json"]
     with pytest.raises(OSError, match="vocabulary is missing"):
         load_cached_first(AutoTokenizer, NAME)
+
+
+@pytest.mark.parametrize(
+    ("model", "missing"), [("cot3dref-relational", "sentence-transformers/all-MiniLM-L6-v2"), ("org/mine", "org/mine")]
+)
+def test_offline_with_an_empty_cache_the_missing_model_is_named(repository, monkeypatch, capsys, model, missing):
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+    assert main(["ground", "example", "the chair", "--model", model]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert line.startswith(f"cot3dref: {missing}: this model is not in the cache")
