@@ -1,9 +1,10 @@
 """Sentences for a room seen in a mirror: left becomes right, and the answer stays the same object."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from .chain import NO_SPAN, Chain, Span
+from .chain import Chain
+from .edited_sentence import EditedSentence
 
 _OPPOSITES = {
     "left": "right",
@@ -44,27 +45,10 @@ _LEFT_AS_VERB = re.compile(r"\b(?:been|was|were|someone|somebody|has|have)\s+$")
 _SWAPPED_RELATIONS = {"left_of": "right_of", "right_of": "left_of"}
 
 
-@dataclass(frozen=True)
-class MirroredSentence:
-    """`growths` holds, for each swapped word, where it ended in the old text and how much longer it became."""
-
-    text: str
-    growths: tuple[tuple[int, int], ...] = ()
-
-    def map_span(self, span: Span) -> Span:
-        """The place in `text` of the words that stood at `span` in the old text."""
-        if tuple(span) == NO_SPAN:
-            return NO_SPAN
-        start, end = (place + sum(growth for after, growth in self.growths if after <= place) for place in span)
-        return start, end
-
+class MirroredSentence(EditedSentence):
     def map_chain(self, chain: Chain) -> Chain:
-        return replace(
-            chain,
-            target_span=self.map_span(chain.target_span),
-            anchors=tuple(replace(anchor, span=self.map_span(anchor.span)) for anchor in chain.anchors),
-            relations=tuple(replace(r, name=_SWAPPED_RELATIONS.get(r.name, r.name)) for r in chain.relations),
-        )
+        relations = tuple(replace(r, name=_SWAPPED_RELATIONS.get(r.name, r.name)) for r in chain.relations)
+        return replace(self.map_spans(chain), relations=relations)
 
 
 def mirror_sentence(text: str) -> MirroredSentence | None:

@@ -16,7 +16,8 @@ _TOO_COMMON = (
     "sofa|fridge|bin|mug|television|phone|bookcase|cupboard|tub|bath|garbage can|trash bin|garbage bin|rubbish bin|"
     "wastebasket|bedside table|side table|filing cabinet|chalkboard|cushion|carpet|faucet|tap|cooker|washer|dryer|"
     "bike|remote|remote control|photocopier|copy machine|coffee machine|countertop|chest of drawers|desk chair|"
-    "computer monitor|potted plant|houseplant|cell phone|mobile phone|drapes|staircase|pc|rucksack|washbasin|ground"
+    "computer monitor|potted plant|houseplant|cell phone|mobile phone|drapes|staircase|pc|rucksack|washbasin|ground|"
+    "storage box|paper shredder|film light|dress rack|bathroom sink|door handle|smoke alarm"
 )
 
 

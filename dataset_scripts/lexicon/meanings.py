@@ -27,7 +27,13 @@ _FILLER = re.compile(
     r"(?:(?:something|anything|everything|somewhere|anywhere|things?|objects?|items?|ones?|places?|spot) )?"
     r"(?:(?:with|that has|made of) )?(?:(?:a|an) )?| (?:things?|objects?|items?|ones?)$"
 )
+# As a looser name for something else, each of these would mislead.
+_NEVER_PLAINLY = frozenset(
+    {"glass", "keys", "mattress", "shower", "freezer", "textbook", "purse", "sneakers", "button", "people", "package"}
+    | {"doorway", "handset", "laundry", "toilet", "frame"}
+)
 _CACHED = 200_000
+_ALIKE_IN_SIZE = 1.6
 
 
 def _endings(noun: str) -> list[str]:
@@ -112,13 +118,25 @@ def head_of(label: str) -> str | None:
     return head if " of " not in label and plural(head) in map(plural, HEADS) else None
 
 
+def _is_plainly_called(thing: Thing, noun: str) -> bool:
+    """An armchair is plainly a chair and a mug a cup, but only loosely is a faucet "the sink"."""
+    if noun in _NEVER_PLAINLY or noun.endswith(f" {thing.name}"):
+        return False
+    if any(noun_key(name).endswith(noun_key(noun)) for name in _names(thing)[:3]):
+        return True
+    other = _named(noun)
+    alike = other is None or 1 / _ALIKE_IN_SIZE < max(other.size) / max(thing.size) < _ALIKE_IN_SIZE
+    return alike and noun == thing.called[0] and not thing.name.startswith(noun)
+
+
 @lru_cache(_CACHED)
 def sure_senses(label: str) -> frozenset[str]:
     senses = _keys(filter(None, (class_name(label), head_of(label))))
     thing = thing_of(label)
     # An unknown "toy piano" is no piano.
     if thing and (_named(class_name(label)) or head_of(label)):
-        senses |= _keys((*_names(thing), *thing.called)) | {f"#{trait}" for trait in thing.traits}
+        senses |= _keys((*_names(thing), *(noun for noun in thing.called if _is_plainly_called(thing, noun))))
+        senses |= {f"#{trait}" for trait in thing.traits}
     return frozenset(senses)
 
 

@@ -3,15 +3,21 @@
 import random
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import Literal
 
 from dataset_scripts import spatial_relations as spatial
+from dataset_scripts.lexicon.plurals import is_plural
 from dataset_scripts.synthetic.clues import anchored, own, viewed
 from dataset_scripts.synthetic.clues.clue import Clue
+from dataset_scripts.synthetic.inventory import Group
 from dataset_scripts.synthetic.language.color_names import COLOR_NAMES
-from dataset_scripts.synthetic.language.nouns import NAMELESS, STRUCTURE, nouns_for
-from dataset_scripts.synthetic.room_facts import MOST_RIVALS, Group, Reference, RoomFacts
+from dataset_scripts.synthetic.language.nouns import NAMELESS, STRUCTURE
+from dataset_scripts.synthetic.room_facts import MOST_RIVALS, Reference, RoomFacts
 
 Finder = Callable[[RoomFacts, Group], Iterator[Clue]]
+Finders = tuple[list[Finder], list[float]]
+"""With the running sums of their weights."""
 
 # How often each finder is tried: for the target, for an anchor, and for a remark that is true but not needed.
 # Those that seldom apply are tried more, so that the outcome is about as mixed as people's sentences are.
@@ -35,8 +41,7 @@ FINDERS: dict[Finder, tuple[float, float, float]] = {
     own.company: (20, 2, 0),
 }
 FOR_TARGET, FOR_ANCHOR, FOR_REMARK = (
-    (list(FINDERS), [sum(weights[: end + 1]) for end in range(len(weights))])
-    for weights in zip(*FINDERS.values(), strict=True)
+    (list(FINDERS), list(accumulate(weights))) for weights in zip(*FINDERS.values(), strict=True)
 )
 RELATING_FINDERS = (
     anchored.stacked,
@@ -55,6 +60,7 @@ NEAREST_MEMBER = frozenset({"closest", "against_wall", "on_wall", "on_floor"})
 
 MOST_ANCHORS = 4
 DEEPEST = 2
+ATTEMPTS = 4
 TRIES = 6
 SECOND_CLUE_SHARE = 0.5
 REMARK_SHARE = 0.2
@@ -67,11 +73,16 @@ class Mention:
     """An object that the sentence names.
 
     Attributes:
-        candidates: The objects that the words stand for, the best first.
+        candidates: The objects that the words stand for, the best first. There may be none.
         rivals: Every object that the noun alone could mean.
         statements: What is said about it: clues, each with the mentions of its anchors.
         color: A colour word that is true of the candidates, and that the sentence could do without.
         as_group: Whether it is spoken of in the plural.
+        form: What `noun` is: a class's name, a numbered label, the words for a trait, or a word such as "thing".
+        label: The name of its step in the chain, where that is not the label of the first candidate.
+        determiner: What stands before it, unless the wording is free to choose.
+        is_vague: Whether people would differ on how many rivals there are.
+        utterance: A whole sentence that asks for it, with `noun` in [brackets].
     """
 
     noun: str
@@ -80,6 +91,21 @@ class Mention:
     statements: list[tuple[Clue, list["Mention"]]] = field(default_factory=list)
     color: str = ""
     as_group: bool = False
+    form: Literal["name", "own name", "trait", "anything"] = "name"
+    label: str = ""
+    determiner: str | None = None
+    is_vague: bool = False
+    utterance: str = ""
+
+    @property
+    def is_plural(self) -> bool:
+        return self.as_group or (self.form == "name" and is_plural(self.noun))
+
+    @property
+    def deciding_clue(self) -> str:
+        if len(self.rivals) == 1:
+            return "unique"
+        return min((clue for clue, _ in self.statements), key=lambda clue: len(clue.possible)).name
 
     def anchors(self) -> list["Mention"]:
         """All the mentions that lead to this one, each after those that lead to it."""
@@ -93,6 +119,16 @@ class Describer:
     def __init__(self, room: RoomFacts, rng: random.Random) -> None:
         self._room, self._rng = room, rng
         self._found: dict[tuple[Finder, Group], list[Clue]] = {}
+        # Mostly objects with one to five classmates, which is what the benchmarks ask about.
+        counts = [len(room.labelled(room.labels[position])) for position in room.named]
+        self._weights = [0.02 if n == 1 else 1.0 if n <= 6 else 2 / n * (n <= MOST_RIVALS) for n in counts]
+
+    def describe_any(self) -> Mention | None:
+        """Trying again keeps the objects that are hard to describe from being rare."""
+        if not any(self._weights):
+            return None
+        position = self._rng.choices(self._room.named, self._weights)[0]
+        return next(filter(None, (self.describe(position) for _ in range(ATTEMPTS))), None)
 
     def describe(self, target: int) -> Mention | None:
         """A description that fits the target and none of its rivals, or None if this attempt found none."""
@@ -104,6 +140,11 @@ class Describer:
         if len(mention.rivals) == 1:
             self._remark(mention)
         return self._if_sayable(mention)
+
+    def tell_apart(self, target: Mention, finders: Finders) -> Mention | None:
+        """Gives the mention one clue of these finders that leaves its first candidate alone."""
+        mention = self._tell_apart(target, target.candidates[:1], finders)
+        return mention and self._if_sayable(mention)
 
     def relate(self, target: int, names: Collection[str], anchor: int) -> Mention | None:
         """A description of the target by one of the named clues about this anchor, if that leaves no rival."""
@@ -128,20 +169,25 @@ class Describer:
 
     def _single_out(self, position: int, path: Group) -> Mention | None:
         """`path` holds the objects from the target down to this one."""
-        noun = self._rng.choice(nouns_for(self._room.labels[position]))
-        rivals = self._room.covered_by(noun)
-        mention = Mention(noun, (position,), rivals)
+        noun = self._rng.choice(self._room.nouns_for(position))
+        reading = self._room.read(noun)
+        mention = Mention(noun, (position,), reading.rivals, is_vague=reading.sure != reading.rivals)
+        if len(mention.rivals) > MOST_RIVALS:
+            return None
+        return self._tell_apart(mention, path, FOR_TARGET if len(path) == 1 else FOR_ANCHOR)
+
+    def _tell_apart(self, mention: Mention, path: Group, finders: Finders) -> Mention | None:
+        position, rivals, is_target = path[-1], mention.rivals, len(path) == 1
         if len(rivals) == 1:
             return mention
-        if len(rivals) > MOST_RIVALS:
-            return None
-        is_target = len(path) == 1
         for _ in range(TRIES if is_target else 2 * TRIES):
-            may_narrow = is_target and len(rivals) > 2 and self._rng.random() < SECOND_CLUE_SHARE
-            first = self._choose(FOR_TARGET if is_target else FOR_ANCHOR, position, rivals, 4 if may_narrow else 1)
+            may_narrow = finders is FOR_TARGET and len(rivals) > 2 and self._rng.random() < SECOND_CLUE_SHARE
+            first = self._choose(finders, position, rivals, 4 if may_narrow else 1)
             if first is None:
                 continue
             clues = [first] if len(first.possible) == 1 else self._complete(first, position)
+            if mention.is_vague and any(clue.name.startswith(COUNTING) for clue in clues):
+                continue
             if clues and all(self._state(mention, clue, path) for clue in clues):
                 return mention
             mention.statements.clear()
@@ -157,7 +203,7 @@ class Describer:
                 return [first, second]
         return []
 
-    def _clues(self, finders: tuple[list[Finder], list[float]], rivals: Group) -> list[Clue]:
+    def _clues(self, finders: Finders, rivals: Group) -> list[Clue]:
         return self._clues_of(self._rng.choices(finders[0], cum_weights=finders[1])[0], rivals)
 
     def _clues_of(self, finder: Finder, rivals: Group) -> list[Clue]:
@@ -170,9 +216,7 @@ class Describer:
         weights = [clue.weight for clue in clues]
         return self._rng.choices(clues, weights)[0] if self._rng.random() < sum(weights) else None
 
-    def _choose(
-        self, finders: tuple[list[Finder], list[float]], position: int, rivals: Group, most_left: int
-    ) -> Clue | None:
+    def _choose(self, finders: Finders, position: int, rivals: Group, most_left: int) -> Clue | None:
         most_left = min(most_left, len(rivals) - 1)
         clues = self._clues(finders, rivals)
         return self._pick([clue for clue in clues if len(clue.possible) <= most_left and position in clue.sure])
@@ -218,7 +262,7 @@ class Describer:
             return self._single_out(position, (*path, position)) if len(path) <= DEEPEST else None
         candidates = self._bearing_out(clue, reference.members, path[-1])
         label = room.labels[candidates[0]]
-        fitting = [noun for noun in nouns_for(label) if room.covered_by(noun) == reference.members]
+        fitting = [noun for noun in room.nouns_for(candidates[0]) if room.covered_by(noun) == reference.members]
         is_structure = label in ("wall", "floor")
         if not (fitting or is_structure):
             return None
@@ -227,6 +271,8 @@ class Describer:
             return mention
         if clue.name == "closest" and rng.random() < WHOLE_CLASS_SHARE:
             mention.candidates = tuple(dict.fromkeys((*candidates, *reference.members)))
+        if not set(mention.candidates) <= set(room.read(mention.noun).sure):
+            return None
         mention.as_group = len(mention.candidates) > 1
         if rng.random() < ANCHOR_COLOR_SHARE and not mention.noun.startswith(COLOR_NAMES):
             scores = room.color_scores[list(mention.candidates)].min(0)

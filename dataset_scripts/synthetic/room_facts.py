@@ -1,4 +1,4 @@
-"""What a speaker knows about a room: its names, distances and relations, worked out once for all its sentences."""
+"""What a speaker knows about a room: its distances and relations, worked out once for all its sentences."""
 
 from collections import Counter, defaultdict
 from functools import cached_property
@@ -7,21 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from dataset_scripts import spatial_relations as spatial
-from dataset_scripts.synthetic.language.color_names import color_scores
-from dataset_scripts.synthetic.language.nouns import (
-    LANDMARKS,
-    NAMELESS,
-    NEVER_CARRIED,
-    STRUCTURE,
-    answers_to,
-    nouns_for,
-    plural,
-)
+from dataset_scripts.synthetic.inventory import Group, Inventory
+from dataset_scripts.synthetic.language.nouns import LANDMARKS, NAMELESS, NEVER_CARRIED, STRUCTURE
 from modeling_cot3dref.scenes.box_geometry import axis_overlaps, box_distances, pairwise
-from modeling_cot3dref.scenes.scene import Scene, normalize_label
-
-Group = tuple[int, ...]
-"""Positions of objects in the scene, in rising order."""
+from modeling_cot3dref.scenes.scene import Scene
 
 MOST_RIVALS = 16
 DESCRIBED_WEIGHT = 6.0  # Chains are what there is to learn, so anchors that need one are favoured.
@@ -40,7 +29,7 @@ class Reference(NamedTuple):
     described: bool = False
 
 
-class RoomFacts:
+class RoomFacts(Inventory):
     """N objects and R references.
 
     Attributes:
@@ -50,18 +39,10 @@ class RoomFacts:
     """
 
     def __init__(self, scene: Scene) -> None:
-        self.scene = scene
-        self.boxes = scene.aligned_boxes
-        self.labels = [normalize_label(label) for label in scene.labels]
+        super().__init__(scene)
         self.box = spatial.room_box(self.boxes)
-        self.colors = np.full((len(scene), 3), np.nan) if scene.colors is None else scene.colors
-        self.color_scores = color_scores(self.colors)
         self.distances = pairwise(box_distances, self.boxes)
         np.fill_diagonal(self.distances, np.inf)
-        self._covered: dict[str, Group] = defaultdict(tuple)
-        for position, label in enumerate(self.labels):
-            for name in answers_to(label):
-                self._covered[name] += (position,)
         weights = self._weigh_references()
         self.references, self.salience = list(weights), np.array(list(weights.values()))
         self.sizes = np.array([len(reference.members) for reference in weights], dtype=np.int64)
@@ -69,13 +50,6 @@ class RoomFacts:
         self._members = np.array([member for reference in weights for member in reference.members], dtype=np.int64)
         self._starts = self.sizes.cumsum() - self.sizes
         self._scores: dict[str, tuple[np.ndarray, np.ndarray]] = {}
-
-    def covered_by(self, noun: str) -> Group:
-        """Every object that a listener might take the noun to mean."""
-        return self._covered[plural(noun)]
-
-    def labelled(self, label: str) -> Group:
-        return tuple(position for position, other in enumerate(self.labels) if other == label)
 
     def over_members(self, reduction: np.ufunc, values: np.ndarray) -> np.ndarray:
         """(..., N) -> (..., R)"""
@@ -159,7 +133,7 @@ class RoomFacts:
                 weights[Reference((position,))] += 0
                 continue
             weight = min(max(extent, 0.3), 1.3) * (2.5 if label in LANDMARKS else 1.0) / counts[label]
-            nouns = nouns_for(label)
+            nouns = self.nouns_for(position)
             for noun in nouns:
                 weights[Reference(self.covered_by(noun))] += weight / len(nouns)
             if 1 < len(self.covered_by(label)) <= MOST_RIVALS:

@@ -1,21 +1,28 @@
-"""Sentences with exact chains over any room."""
+"""Sentences with exact chains over any room or home."""
 
 import random
-from collections import Counter
-from dataclasses import dataclass
-from itertools import accumulate, permutations
+from dataclasses import dataclass, replace
+from itertools import permutations
+from typing import Literal
 
-from dataset_scripts.chain import Anchor, Chain, Relation
+from dataset_scripts.chain import NO_OBJECT, Anchor, Chain, Relation, Span
 from dataset_scripts.synthetic.clues.clue import Clue
-from dataset_scripts.synthetic.descriptions import RELATION_OF, Describer, Mention
-from dataset_scripts.synthetic.language.nouns import NAMELESS, STRUCTURE
+from dataset_scripts.synthetic.descriptions import RELATION_OF, Mention
+from dataset_scripts.synthetic.everyday.mix import Mix, described
+from dataset_scripts.synthetic.everyday.request import Request
+from dataset_scripts.synthetic.everyday.wording import EverydaySentence
+from dataset_scripts.synthetic.home_facts import HomeFacts, Place
+from dataset_scripts.synthetic.language.typing_errors import mistype
 from dataset_scripts.synthetic.language.wording import Sentence
-from dataset_scripts.synthetic.room_facts import MOST_RIVALS, RoomFacts
 from modeling_cot3dref.scenes.scene import ObjectId, Scene
 
-# A room is given up after this many attempts in a row that bring no new sentence.
-PATIENCE = 200
-ATTEMPTS = 4
+Viewpoint = tuple[float, float, float]
+
+# A scene is given up after this many attempts in a row that bring no new sentence.
+PATIENCE = 60
+TYPING_ERROR_SHARE = 0.065
+VIEWPOINT_SHARE = 0.1
+SENTENCES_PER_VIEWPOINT = 8
 _RELATION_NAMES = RELATION_OF | {
     "between_two": "between",
     "on_floor": "on",
@@ -23,66 +30,123 @@ _RELATION_NAMES = RELATION_OF | {
     "on_wall": "next_to",
     "against_wall": "next_to",
     "not_against_wall": "not_next_to",
+    "nearest": "closest",
+    "close_by": "closest",
+    "furthest": "farthest",
+    "second_nearest": "nth_closest",
 }
 
 
 @dataclass(frozen=True)
 class GeneratedSentence:
-    """`reference_type` names the clue that settles which object is meant, or is "unique" if the noun does."""
+    """The fields mean what the columns of a dataset do.
+
+    Attributes:
+        reference_type: The clue that settles which object is meant, or "unique" if the noun does. An everyday
+            sentence has its family before that: `plain/on`, `several/color`, `absent/false_inside`.
+    """
 
     text: str
-    target_id: ObjectId
+    target_ids: tuple[ObjectId, ...]
     chain: Chain
     reference_type: str
+    absence: Literal["kind", "relation"] | None = None
+    unmatched_spans: tuple[Span, ...] = ()
+    viewpoint: Viewpoint | None = None
+
+    @property
+    def target_id(self) -> ObjectId:
+        return self.target_ids[0] if self.target_ids else NO_OBJECT
 
 
-def generate_sentences(scene: Scene, count: int, seed: int = 0) -> list[GeneratedSentence]:
-    """`count` different sentences, each with one right answer; fewer only if the room has too little to say.
+def generate_sentences(
+    scene: Scene, count: int, seed: int = 0, *, everyday: bool = False, knows_room_names: bool = True
+) -> list[GeneratedSentence]:
+    """`count` different sentences; fewer only if the scene has too little to say. The arguments alone decide them.
 
-    They depend on the scene, its `scan_id` and the seed alone, and a smaller count gives the first of them.
+    Args:
+        everyday: Whether to speak as people do at home, of one object, several or none. Those with a viewpoint come
+            last, eight to each. Otherwise every sentence has one right answer.
+        knows_room_names: Whether a listener has `scene.rooms`. If not, "bedroom 2" is only ever "the bedroom".
     """
     if not len(scene):
         return []
-    room, rng = RoomFacts(scene), random.Random(f"{scene.scan_id} {seed}")
-    weights = list(accumulate(_target_weights(room)))
-    describer = Describer(room, rng)
+    home, rng = HomeFacts(scene, knows_room_names), random.Random(f"{scene.scan_id} {seed}")
+    mix = Mix(home, count, rng)
+    if not mix:
+        return []
+    # A viewpoint has no height, so it would not say on which storey the speaker is.
+    has_speaker = everyday and home.storey_count == 1
+    groups = int(count * VIEWPOINT_SHARE / SENTENCES_PER_VIEWPOINT + rng.random()) if has_speaker else 0
+    groups = min(groups, count // SENTENCES_PER_VIEWPOINT)
+    viewed = [sentence for _ in range(groups) for sentence in _from_one_viewpoint(mix, rng)]
     sentences: dict[str, GeneratedSentence] = {}
     failures = 0
-    while len(sentences) < count and failures < PATIENCE and weights[-1]:
+    while len(sentences) + len(viewed) < count and failures < PATIENCE:
         failures += 1
-        position = rng.choices(range(len(scene)), cum_weights=weights)[0]
-        # Trying again keeps the objects that are hard to describe from being rare.
-        target = next(filter(None, (describer.describe(position) for _ in range(ATTEMPTS))), None)
-        if target is None:
+        made = mix.next_request() if everyday else mix.make(described)
+        if made is None:
             continue
-        sentence = put_into_words(scene, target, rng)
+        request, place = made
+        sentence = (
+            _say(request, place, rng) if everyday else put_into_words(request.inventory.scene, request.target, rng)
+        )
         if sentence.text not in sentences:
             sentences[sentence.text] = sentence
             failures = 0
-    return list(sentences.values())
+    return [*sentences.values(), *viewed]
 
 
 def put_into_words(scene: Scene, target: Mention, rng: random.Random) -> GeneratedSentence:
     sentence = Sentence(target, rng)
-    target_id = scene.object_ids[target.candidates[0]]
-    return GeneratedSentence(sentence.text, target_id, _chain(scene, target, sentence), _reference_type(target))
+    return GeneratedSentence(sentence.text, _ids(scene, target), _chain(scene, target, sentence), target.deciding_clue)
 
 
-def _target_weights(room: RoomFacts) -> list[float]:
-    """Mostly objects with one to five classmates, which is what the benchmarks ask about."""
-    counts = Counter(room.labels)
-    weights = {
-        label: 0.02 if count == 1 else 1.0 if count <= 6 else 2 / count
-        for label, count in counts.items()
-        if label not in NAMELESS and label not in STRUCTURE and count <= MOST_RIVALS
-    }
-    return [weights.get(label, 0.0) for label in room.labels]
+def _from_one_viewpoint(mix: Mix, rng: random.Random) -> list[GeneratedSentence]:
+    """A whole group, or none."""
+    viewpoint, requests = mix.from_one_viewpoint(attempts=3 * SENTENCES_PER_VIEWPOINT)
+    sentences: dict[str, GeneratedSentence] = {}
+    for request in requests:
+        sentence = _say(request, None, rng)
+        sentences[sentence.text] = replace(sentence, viewpoint=viewpoint, reference_type=f"viewpoint/{request.kind}")
+        if len(sentences) == SENTENCES_PER_VIEWPOINT:
+            return list(sentences.values())
+    return []
 
 
-def _reference_type(target: Mention) -> str:
-    if len(target.rivals) == 1:
-        return "unique"
-    return min((clue for clue, _ in target.statements), key=lambda clue: len(clue.possible)).name
+def _say(request: Request, place: Place | None, rng: random.Random) -> GeneratedSentence:
+    scene, target = request.inventory.scene, request.target
+    sentence = EverydaySentence(request, place, rng)
+    unmatched = [*sentence.wrong_words, *(anchor for anchor in target.anchors() if not anchor.candidates)]
+    spans = sorted(sentence.spans[mention] for mention in ([target] if request.absence == "kind" else unmatched))
+    text, chain = sentence.text, _chain(scene, target, sentence)
+    if rng.random() < TYPING_ERROR_SHARE:
+        typed = mistype(text, rng)
+        text, chain, spans = typed.text, typed.map_spans(chain), list(map(typed.map_span, spans))
+    kind = f"{_family(request)}/{request.kind}{'+room' if place else ''}"
+    return GeneratedSentence(text, _ids(scene, target), chain, kind, request.absence, tuple(spans))
+
+
+def _family(request: Request) -> str:
+    if request.absence:
+        return "absent"
+    if request.kind in ("missing_anchor", "wrong_color"):
+        return "unmatched"
+    if len(request.target.candidates) > 1:
+        return "several"
+    if not request.is_brief:
+        return "described"
+    if request.kind in ("nearest", "furthest", "second_nearest"):
+        return "distance"
+    return "unnamed" if request.kind == "kind" or request.target.form in ("trait", "anything") else "plain"
+
+
+def _ids(scene: Scene, mention: Mention) -> tuple[ObjectId, ...]:
+    return tuple(scene.object_ids[candidate] for candidate in mention.candidates)
+
+
+def _name(scene: Scene, mention: Mention) -> str:
+    return mention.label or scene.labels[mention.candidates[0]]
 
 
 def _relation_name(clue: Clue) -> str:
@@ -94,8 +158,10 @@ def _chain(scene: Scene, target: Mention, sentence: Sentence) -> Chain:
     steps = [anchor for anchor in target.anchors() if anchor in sentence.spans]
     anchors = []
     for step in steps:
-        ids = tuple(scene.object_ids[candidate] for candidate in step.candidates)
-        anchors.append(Anchor(scene.labels[step.candidates[0]], sentence.spans[step], ids[0], ids, "given"))
+        ids, name, span = _ids(scene, step), _name(scene, step), sentence.spans[step]
+        anchors.append(
+            Anchor(name, span, ids[0], ids, "given") if ids else Anchor(name, span, NO_OBJECT, (), "missing")
+        )
     relations = tuple(
         Relation(subject, _relation_name(clue), tuple(map(steps.index, objects)))
         for subject, step in enumerate([*steps, target])
@@ -108,5 +174,4 @@ def _chain(scene: Scene, target: Mention, sentence: Sentence) -> Chain:
         for order in permutations(range(len(steps)))
         if all(order.index(first) < order.index(then) for first, then in needs)
     ]
-    name = scene.labels[target.candidates[0]]
-    return Chain(name, sentence.spans[target], tuple(anchors), relations, tuple(orders[1:]))
+    return Chain(_name(scene, target), sentence.spans[target], tuple(anchors), relations, tuple(orders[1:]))

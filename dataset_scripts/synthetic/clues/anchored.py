@@ -6,13 +6,12 @@ import numpy as np
 
 from dataset_scripts import spatial_relations as spatial
 from dataset_scripts.synthetic.clues.clue import Clue, anchored_clues, scored_columns, winner
+from dataset_scripts.synthetic.inventory import Group
+from dataset_scripts.synthetic.language.nouns import CONTAINERS, SEATS, TABLES
 from dataset_scripts.synthetic.language.phrases import NUMBERS, ORDINALS
-from dataset_scripts.synthetic.room_facts import Group, RoomFacts
+from dataset_scripts.synthetic.room_facts import RoomFacts
 from modeling_cot3dref.scenes.box_geometry import footprint_areas, rightward
 
-SEATS = ("chair", "stool")
-TABLES = ("table", "desk", "counter")
-CONTAINERS = ("shelf", "shelves", "closet", "cabinet", "cabinets", "shower", "bathtub", "stall", "basket")
 ANCHORS_TO_PAIR = 10
 
 

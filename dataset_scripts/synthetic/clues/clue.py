@@ -7,7 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from dataset_scripts.spatial_relations import fails, greatest, holds, ramp
-from dataset_scripts.synthetic.room_facts import Group, Reference, RoomFacts
+from dataset_scripts.synthetic.inventory import Group
+from dataset_scripts.synthetic.room_facts import Reference, RoomFacts
+
+# Clues that put their subject in the same room as their anchors.
+_LOCAL = frozenset(
+    {"next_to", "near", "at", "on", "supporting", "above", "below", "inside", "between", "between_two", "count_on"}
+    | {"count_around", "same_wall", "opposite_wall", "across", "in_front_of", "behind"}
+)
 
 
 class Clue(NamedTuple):
@@ -28,6 +35,10 @@ class Clue(NamedTuple):
     weight: float = 1.0
     word: str = ""
     frame: str = ""
+
+    @property
+    def is_local(self) -> bool:
+        return self.name in _LOCAL or bool(self.frame and self.anchors)
 
 
 def scored_clue(

@@ -6,9 +6,10 @@ import numpy as np
 
 from dataset_scripts import spatial_relations as spatial
 from dataset_scripts.synthetic.clues.clue import Clue, scored_clue, scored_columns, upper_half, winner
+from dataset_scripts.synthetic.inventory import Group
 from dataset_scripts.synthetic.language.color_names import COLOR_NAMES
-from dataset_scripts.synthetic.room_facts import Group, Reference, RoomFacts
-from modeling_cot3dref.scenes.box_geometry import centre_distances, lower_corners, pairwise
+from dataset_scripts.synthetic.room_facts import Reference, RoomFacts
+from modeling_cot3dref.scenes.box_geometry import centre_distances, lower_corners, pairwise, upper_corners
 
 FLAT = 0.35  # Largest ratio of thickness to the next side for which a box's thickness is mostly scanning noise.
 
@@ -32,6 +33,9 @@ def size(room: RoomFacts, rivals: Group) -> Iterator[Clue]:
     # A box is also short when the scan missed its legs, so its top must be lower too.
     if np.ptp(lower_corners(boxes)[:, 2]) < 0.25:
         yield from _extremes(("tallest", "shortest"), rivals, np.log(extents[:, 2]), 0.3, 1.5)
+    else:
+        highest = spatial.greatest(upper_corners(boxes)[:, 2], 0.1) >= 0.5
+        yield from scored_clue("tallest", rivals, winner(np.log(extents[:, 2]), 0.3) * highest, weight=1.5)
     length, breadth = extents[:, :2].max(-1), extents[:, :2].min(-1)
     lying = length > extents[:, 2]
     yield from scored_clue("longest", rivals, winner(np.log(length), 0.35) * lying * (length > 1.5 * breadth))

@@ -6,8 +6,9 @@ import numpy as np
 
 from dataset_scripts import spatial_relations as spatial
 from dataset_scripts.synthetic.clues.clue import Clue, anchored_clues, scored_columns, upper_half
+from dataset_scripts.synthetic.inventory import Group
 from dataset_scripts.synthetic.language.phrases import ORDINALS
-from dataset_scripts.synthetic.room_facts import OFF_CENTRE, Group, Reference, RoomFacts
+from dataset_scripts.synthetic.room_facts import OFF_CENTRE, Reference, RoomFacts
 from modeling_cot3dref.scenes.box_geometry import rightward
 from modeling_cot3dref.scenes.scene import turn_xy
 

@@ -39,9 +39,37 @@ COLOR_NAMES = tuple(_BANDS)
 _LIMITS = np.array(list(_BANDS.values())).transpose(2, 0, 1)
 
 
-def color_scores(colors: np.ndarray) -> np.ndarray:
-    """(N, 3) in 0-255 -> (N, len(COLOR_NAMES)) scores in [0, 1]; 0.5, which is doubt, where the colour is unknown."""
+def _hsv(colors: np.ndarray) -> np.ndarray:
+    """(N, 3) -> (N, 1, 3)"""
     hsv = np.array([colorsys.rgb_to_hsv(*rgb) for rgb in (np.nan_to_num(colors) / 255).tolist()]).reshape(-1, 1, 3)
     hsv[..., 0] = (hsv[..., 0] * 360 + 45) % 360 - 45
+    return hsv
+
+
+def plainly_wrong(colors: np.ndarray) -> np.ndarray:
+    """(N, 3) in 0-255 -> (N, len(COLOR_NAMES)) where nobody would use the word, even for a dim scan."""
+    hue, saturation, value = _hsv(colors).transpose(2, 0, 1)
+    middles, half_widths = (_LIMITS[1, :, 0] + _LIMITS[2, :, 0]) / 2, (_LIMITS[2, :, 0] - _LIMITS[1, :, 0]) / 2
+    middles[COLOR_NAMES.index("pink")] = -25
+    off_hue = np.abs((hue - middles + 180) % 360 - 180) - half_widths > 35
+    vivid = np.isin(COLOR_NAMES, ("red", "orange", "yellow"))
+    # Dark brown, navy and dark green are all scanned as nearly black.
+    wrong = (off_hue | (saturation < np.where(vivid, 0.16, 0.03))) & (vivid | (value > 0.25) | (saturation > 0.4))
+    for name, unlike in (
+        ("black", (value > 0.55) | ((saturation > 0.65) & (value > 0.42))),
+        ("white", (value < 0.33) | (saturation > 0.55)),
+        (
+            "beige",
+            (value < 0.25) | (saturation > 0.65) | (off_hue[:, [COLOR_NAMES.index("beige")]] & (saturation > 0.25)),
+        ),
+        ("gray", (saturation > 0.45) & (value > 0.25)),
+    ):
+        wrong[:, COLOR_NAMES.index(name)] = unlike[:, 0]
+    return wrong & (color_scores(colors) == 0)
+
+
+def color_scores(colors: np.ndarray) -> np.ndarray:
+    """(N, 3) in 0-255 -> (N, len(COLOR_NAMES)) scores in [0, 1]; 0.5, which is doubt, where the colour is unknown."""
+    hsv = _hsv(colors)
     scores = np.minimum(ramp(hsv, _LIMITS[0], _LIMITS[1]), ramp(hsv, _LIMITS[3], _LIMITS[2])).min(-1)
     return np.where(np.isnan(colors).any(-1, keepdims=True), 0.5, scores)

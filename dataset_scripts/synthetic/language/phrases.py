@@ -11,10 +11,14 @@ ORDINALS = ("first", "second", "third", "fourth", "fifth")
 
 
 class Phrases(NamedTuple):
-    """Ways to word a clue `before` the noun and `after` it. Those after it can follow "is", or begin with "with"."""
+    """Ways to word a clue `before` the noun and `after` it. Those after it can follow "is", or begin with "with".
+
+    `around` it stand the two halves of "the nearest X to the Y".
+    """
 
     before: tuple[str, ...] = ()
     after: tuple[str, ...] = ()
+    around: tuple[str, str] | None = None
 
 
 def _after(*templates: str) -> Phrases:
@@ -32,6 +36,15 @@ def _sided(side: str) -> dict[str, Phrases]:
                 f"{{=to the {side}{{|| of the other one}}/{{furthest|farthest|all the way}} {{to|on}} the {side}}}",
                 f"{{=on the {side} side/{{{{first|1st}} {{from|on}} the|last on the|on the far}} {side}}}",
             ),
+        ),
+        f"speakers_{side}": _after(
+            f"{{on|on|to|to|off to|over on}} {{my|my|my|my|my|your|our}} {side}{{||||| side| hand side}}",
+            f"{{on|to}} my {side}",
+            f"{{{{|to the |to the |on the }}{side} of {{me|me|me|us|where I am}}|at my {side}}}",
+        ),
+        f"seen_{side}most": Phrases(
+            (f"{{{side}|{side}|{side}most|{side} hand}}",),
+            (*[f"{{on|on|to}} the {side}{{|||| side| hand side}}"] * 3, f"{{furthest to|on}} the {side} from here"),
         ),
         f"{side}_half": Phrases((side,), (on_side,) * 3),
         f"nth_from_{side}": _after(
@@ -161,9 +174,44 @@ PHRASES: dict[str, Phrases] = {
         ),
     ),
     "at_end": _after("{at|on} the end{| of the row}"),
+    "nearest": Phrases(
+        after=(
+            "{closest to|closest to|closest to|nearest to|nearest to|nearest|{=closer to/closest to}} [A]",
+            "{closest to|nearest|the closest to|the nearest to|{=nearer to/nearest to}|standing closest to} [A]",
+        ),
+        around=("{closest|nearest}", "{to|to|to|from} [A]"),
+    ),
+    "close_by": _after("{by|by|near|near|close to|next to} [A]"),
+    "furthest": Phrases(
+        after=("{farthest|furthest|farthest|furthest|the farthest|{=farther/furthest}}{||| away} from [A]",),
+        around=("{farthest|furthest|farthest|furthest|most distant}", "from [A]"),
+    ),
+    "second_nearest": Phrases(
+        after=("{|the }{second|second|2nd} {closest|nearest} to [A]",),
+        around=("{second|second|2nd} {closest|nearest}", "to [A]"),
+    ),
+    "ahead": _after(
+        "{|||right |directly |just }in front of {me|me|me|me|us|you}",
+        "{in front of me|in front of me|ahead of me|ahead of me|ahead|straight ahead|up ahead|before me}",
+    ),
+    "faced": _after("{I am|I'm|that I am|that I'm|we are} {facing|facing|looking at|looking at|turned towards}"),
+    "behind_speaker": _after(
+        "{||||right |directly |just }behind {me|me|me|me|us|you}", "{behind me|behind me|at my back}"
+    ),
+    "beside_speaker": _after("{next to|next to|beside|right next to|near|by|close to} {me|me|me|me|us|where I am}"),
+    "nearest_speaker": Phrases(
+        after=("{closest to|closest to|nearest to|nearest|{=closer to/closest to}} {me|me|me|me|us|you|where I am}",),
+        around=("{closest|nearest}", "{||to me|to me|from here}"),
+    ),
+    "furthest_speaker": Phrases(
+        after=("{farthest|furthest|{=farther/furthest}}{|| away} from {me|me|me|me|me|us|here|where I stand}",),
+        around=("{farthest|furthest}", "{|from me|from me|from here}"),
+    ),
     **_sided("left"),
     **_sided("right"),
 }
+
+PHRASES["wrong_color"] = PHRASES["color"]
 
 _WHEN = "{||||when |when |when |if |while |if you are |when you are |as you are |if you're }"
 _FACING = "{facing|facing|facing|facing|looking at|looking at|standing facing|looking towards|standing in front of}"

@@ -9,9 +9,9 @@ import re
 from functools import cache
 
 from dataset_scripts.chain import Span
+from dataset_scripts.lexicon.plurals import is_plural, is_uncounted, plural
 from dataset_scripts.synthetic.clues.clue import Clue
 from dataset_scripts.synthetic.descriptions import Mention
-from dataset_scripts.synthetic.language.nouns import is_plural, plural
 from dataset_scripts.synthetic.language.phrases import (
     AFTER_INTRODUCTION,
     COLOR_WORDS,
@@ -51,28 +51,33 @@ def _parse(template: str) -> Template:
     return tuple(stack[0][1])
 
 
-def _predicate(clause: str) -> str:
+def predicate(clause: str) -> str:
     """`with a lamp` -> `HAS a lamp`; `on the desk` -> `IS on the desk`."""
     first, _, rest = clause.partition(" ")
     return {"with": f"HAS {rest}", "without": f"DOES not have {rest}"}.get(first, f"IS {clause}")
 
 
-def _agree(text: str, noun: str) -> str:
-    forms = _PLURAL if is_plural(noun) else _SINGULAR
+def _agree(text: str, mention: Mention) -> str:
+    forms = _PLURAL if mention.is_plural else _SINGULAR
     return _AGREEING.sub(lambda match: forms[match[0]], text)
 
 
 class Sentence:
-    """`text`, and `spans`: the place of the noun of each mention that the text names."""
+    """
+    Attributes:
+        spans: The place in `text` of the noun of each mention that it names.
+        wrong_words: Stand-ins, among the keys of `spans`, for the words that are true of nothing.
+    """
 
     def __init__(self, target: Mention, rng: random.Random) -> None:
         self._rng = rng
         self._mentions = [target, *target.anchors()]
         self._determiners: dict[int, str] = {}
         self._introduced: set[int] = set()
-        draft = _PHRASE.sub(self._anchor_phrase, _agree(self._draft(target), target.noun))
+        self.wrong_words: list[Mention] = []
+        draft = _PHRASE.sub(self._anchor_phrase, _agree(self._draft(target), target))
         self.spans: dict[Mention, Span] = {}
-        self.text = self._punctuate(self._insert_nouns(" ".join(draft.split()).replace(" ,", ",")))
+        self.text = self._punctuate(self._insert_nouns(re.sub(" (?=[,.?])", "", " ".join(draft.split()))))
 
     def _say(self, template: str, pair: bool = False) -> str:
         return self._expand(_parse(template), pair)
@@ -88,30 +93,41 @@ class Sentence:
                 text += self._expand(part[int(self._rng.random() * len(part))], pair)
         return text
 
+    def _literally(self, words: str) -> str:
+        """A slot for words that go in with the nouns."""
+        self._mentions.append(Mention(words, (), ()))
+        return f"@{len(self._mentions) - 1}"
+
     def _fill(self, text: str, clue: Clue, anchors: list[Mention], subject: Mention) -> str:
         for slot, anchor in zip(("[A]", "[B]"), anchors, strict=False):
             number = self._mentions.index(anchor)
             self._determiners.setdefault(number, self._determiner(clue, anchor, subject))
             text = text.replace(slot, f"[{number}]")
         if clue.word:
-            text = text.replace("#", self._say(COLOR_WORDS.get(clue.word, clue.word)))
+            word = self._say(COLOR_WORDS.get(clue.word, clue.word))
+            if clue.name == "wrong_color":
+                word = self._literally(word)
+                self.wrong_words.append(self._mentions[-1])
+            text = text.replace("#", word)
         return text.replace("TARGETS", f"@{self._mentions.index(subject)}s")
 
     def _determiner(self, clue: Clue, anchor: Mention, subject: Mention) -> str:
+        if anchor.determiner is not None:
+            return anchor.determiner
         if clue.name.startswith("count_"):
             return (
                 self._say("{one|only one|just one|a single}") if clue.word == "one" else self._number(anchor.candidates)
             )
         if anchor.statements or anchor.noun in ("wall", "floor", "ground"):
             return "the"
-        if subject.candidates[0] in anchor.rivals:
+        if subject.candidates and subject.candidates[0] in anchor.rivals:
             return "other" if anchor.as_group or is_plural(anchor.noun) else "another"
         if anchor.as_group:
             if clue.name == "not_supporting":
                 return self._say("{|any}")
             counted = len(anchor.candidates) == len(anchor.rivals) and self._rng.random() < 0.25
             return f"the {self._number(anchor.candidates)}" if counted or clue.name == "between_two" else "the"
-        if clue.name.removeprefix("not_") in _ANY_MEMBER and not is_plural(anchor.noun):
+        if clue.name.removeprefix("not_") in _ANY_MEMBER and not (anchor.is_plural or is_uncounted(anchor.noun)):
             return (
                 "a" if self._rng.random() < (0.5 if len(anchor.rivals) > 1 or "supp" in clue.name else 0.15) else "the"
             )
@@ -137,7 +153,7 @@ class Sentence:
             choice = self._rng.randrange(len(phrases.before) + len(phrases.after))
             if choice < len(phrases.before):
                 word = self._fill(self._say(phrases.before[choice], pair), clue, anchors, mention)
-                before.insert(len(before) if clue.name == "color" or clue.frame else 0, word)
+                before.insert(len(before) if clue.name.endswith("color") or clue.frame else 0, word)
             else:
                 text = self._say(phrases.after[choice - len(phrases.before)], pair)
                 # An anchor with clauses of its own reads best at the end.
@@ -160,10 +176,10 @@ class Sentence:
             if self._runs_on(first):
                 return f"{first}, the ONE {second}"
             if self._rng.random() < 0.5:
-                return f"that {_predicate(first)} and {_predicate(second)}"
+                return f"that {predicate(first)} and {predicate(second)}"
             return f"{first}{self._say('{ and| and|,|, and|, the ONE}')} {second}"
         if clauses and (clauses[0].startswith("the ") or self._rng.random() < (0.6 if "not " in clauses[0] else 0.2)):
-            return f"{self._say('{that|that|that|which}')} {_predicate(clauses[0])}"
+            return f"{self._say('{that|that|that|which}')} {predicate(clauses[0])}"
         return "".join(clauses)
 
     def _anchor_phrase(self, match: re.Match[str]) -> str:
@@ -178,7 +194,7 @@ class Sentence:
         before, after, _ = self._modifiers(mention, spoken_frame=False)
         color = self._say(COLOR_WORDS.get(mention.color, mention.color))
         phrase = " ".join([self._determiners[number], *before, color, noun, self._attach(after)]).rstrip()
-        return _PHRASE.sub(self._anchor_phrase, _agree(phrase, mention.noun))
+        return _PHRASE.sub(self._anchor_phrase, _agree(phrase, mention))
 
     def _draft(self, target: Mention) -> str:
         before, after, frame = self._modifiers(target, spoken_frame=True)
@@ -186,7 +202,7 @@ class Sentence:
         if frame:
             return self._with_frame(target, adjectives, after, frame)
         style = self._rng.random()
-        if style < 0.09 and len(target.rivals) > 1:
+        if style < 0.09 and len(target.rivals) > 1 and not target.is_vague and (adjectives or after):
             return self._among_rivals(target, adjectives, after)
         if style < 0.27 and after:
             return self._in_short_sentences(target, adjectives, after)
@@ -199,7 +215,8 @@ class Sentence:
         return f"{opener}{article} {adjectives} @0 {self._attach(after)}"
 
     def _them(self, target: Mention) -> str:
-        return f"the {self._number(target.rivals) if self._rng.random() < 0.35 else ''} @0s"
+        counted = self._rng.random() < 0.35 and not target.is_vague
+        return f"the {self._number(target.rivals) if counted else ''} @0s"
 
     def _with_frame(self, target: Mention, adjectives: str, after: list[str], frame: str) -> str:
         names_them = "[THEM]" in frame or "@0s" in frame
@@ -223,7 +240,7 @@ class Sentence:
             return f"{subject} IS the {adjectives} ONE"
         if adjectives or self._runs_on(after[0]) or self._rng.random() < 0.25:
             return f"{subject} IS the {adjectives} ONE {self._attach(after)}"
-        return f"{subject} {' and '.join(map(_predicate, after))}"
+        return f"{subject} {' and '.join(map(predicate, after))}"
 
     def _among_rivals(self, target: Mention, adjectives: str, after: list[str]) -> str:
         number = self._number(target.rivals)
@@ -244,7 +261,7 @@ class Sentence:
         clauses = list(after)
         attached = clauses.pop(0) if len(clauses) == 2 and self._rng.random() < 0.5 else ""
         sentences = [f"{opening} {adjectives} @0 {self._attach([attached] if attached else [])}".rstrip()]
-        sentences += [f"{self._say('{THEY|THEY|THEY|the @0}')} {_predicate(clause)}" for clause in clauses]
+        sentences += [f"{self._say('{THEY|THEY|THEY|the @0}')} {predicate(clause)}" for clause in clauses]
         return ". ".join(sentences)
 
     def _anchor_first(self, target: Mention, adjectives: str, after: list[str]) -> str:
@@ -263,7 +280,7 @@ class Sentence:
         for number, in_plural, following in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
             mention = self._mentions[int(number)]
             noun = plural(mention.noun) if in_plural else mention.noun
-            if noun[0] in "aeio" and f" {text}".endswith(" a "):
+            if noun.lower().startswith(("a", "e", "i", "o", "um", "up")) and f" {text}".endswith(" a "):
                 text = text[:-1] + "n "
             # The target's own noun says more than that of the group it is one of.
             if mention not in (self.spans if in_plural else in_singular):

@@ -7,10 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dataset_scripts.chain import Chain
+from dataset_scripts.lexicon.plurals import plural
 from dataset_scripts.synthetic import closest_pair_cases, generate_room, generate_sentences
 from dataset_scripts.synthetic.clues import anchored, own, viewed
 from dataset_scripts.synthetic.language.color_names import COLOR_NAMES, color_scores
-from dataset_scripts.synthetic.language.nouns import nouns_for, plural
+from dataset_scripts.synthetic.language.nouns import nouns_for
 from dataset_scripts.synthetic.room_facts import RoomFacts
 from modeling_cot3dref.scenes.scene import Scene
 
