@@ -15,14 +15,14 @@ from dataset_scripts.synthetic.room_facts import MOST_RIVALS
 # How often each is tried for a true sentence, and for one that is not. False ones are easier to find for some, and
 # no relation may be false more often than true.
 RELATIONS = {
-    "on": (40, 15),
+    "on": (36, 17),
     "inside": (46, 12),
     "next_to": (11, 10),
     "near": (4.5, 5),
-    "below": (7, 13),
-    "above": (5, 11),
+    "below": (8, 10),
+    "above": (6.5, 7.5),
     "supporting": (7, 7),
-    "between": (14, 22),
+    "between": (16, 14),
     "at": (2, 2),
 }
 MOST_IN_SINGULAR, MOST_IN_PLURAL = 8, 30

@@ -27,9 +27,17 @@ COMMON = (
 )
 # About as often as each is said rightly.
 WRONG_COLOR_WEIGHTS = [
-    {"black": 9, "white": 6, "brown": 8, "gray": 6, "blue": 1.7, "red": 2.5, "beige": 3, "yellow": 2, "green": 1.2}.get(
-        name, 0.25
-    )
+    {
+        "black": 9,
+        "white": 6,
+        "brown": 8,
+        "gray": 6,
+        "blue": 1.7,
+        "red": 2.5,
+        "beige": 3,
+        "yellow": 1.2,
+        "green": 1.2,
+    }.get(name, 0.25)
     for name in COLOR_NAMES
 ]
 PLURAL_SHARE = 0.12
