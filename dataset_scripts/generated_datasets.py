@@ -1,17 +1,26 @@
 """Build a dataset of generated sentences, over generated rooms or over the layouts of real ones."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from dataset_scripts import synthetic
 from dataset_scripts.parallel import map_scans
 from dataset_scripts.rows import Row
 from dataset_scripts.selection import list_scans
-from dataset_scripts.splits import VALIDATION_STRIDE, hold_out_validation, read_splits, room_of
+from dataset_scripts.splits import VALIDATION_STRIDE, hold_out_validation, is_scannet, read_splits
 from dataset_scripts.storage.manifest import Manifest
 from dataset_scripts.storage.scenes import scene_to_record
 from dataset_scripts.storage.writing import BuiltScan, write_dataset
+from dataset_scripts.synthetic.rooms.everyday.staging import (
+    SCENES_PER_ROOM,
+    Stage,
+    generated_home,
+    given_home,
+    group_by_type,
+    variants_of,
+)
 from modeling_cot3dref.errors import InputError
 from modeling_cot3dref.limits import check_limit
 from modeling_cot3dref.scenes.scene import Scene
@@ -29,22 +38,26 @@ def build_generated_rooms(
     points_per_object: int,
     *,
     scanned: bool = False,
+    everyday: bool = False,
     seed: int = 0,
     overwrite: bool = False,
     workers: int = 1,
 ) -> Manifest:
     """Of every ten rooms, the second validates and the third tests. Different seeds share no room.
 
-    `scanned` rooms have a scanner's points in place of `points_per_object`.
+    `scanned` rooms have a scanner's points in place of `points_per_object`. `everyday` rooms are lived in, have no
+    points, and come with variants and homes.
     """
     check_limit(rooms, ROOMS_PER_SEED, "rooms", "--rooms")
     check_limit(points_per_object, MAX_POINTS_PER_OBJECT, "points", "--points-per-object")
-    check_limit(rooms * sentences_per_room, MAX_SENTENCES, "sentences in all", "--sentences-per-room")
-    job = _GeneratedRoomBuilder(_SentenceWriter(sentences_per_room, seed), points_per_object, scanned)
+    if everyday and (scanned or points_per_object):
+        raise InputError("--everyday rooms have no points; leave out --scanned and --points-per-object")
+    job = _GeneratedRoomBuilder(_SentenceWriter(sentences_per_room, seed, everyday), points_per_object, scanned)
+    job.writer.check_size(rooms)
     points = {"scanned": True} if scanned else {"points_per_object": points_per_object}
     manifest = job.writer.manifest(rooms="generated", **points)
     with atomic_folder(out, "dataset", overwrite) as folder:
-        return write_dataset(folder, manifest, map_scans(job, range(rooms), workers))
+        return write_dataset(folder, manifest, chain.from_iterable(map_scans(job, range(rooms), workers)))
 
 
 def build_over_scenes(
@@ -54,13 +67,15 @@ def build_over_scenes(
     *,
     splits: Path | None = None,
     skip_missing_scans: bool = False,
+    everyday: bool = False,
     seed: int = 0,
     overwrite: bool = False,
     workers: int = 1,
 ) -> Manifest:
     """Each scan's sentences go to the split that the scan has in every other dataset built with `splits`."""
-    check_limit(len(scenes) * sentences_per_room, MAX_SENTENCES, "sentences in all", "--sentences-per-room")
-    if not splits and any(room_of(scan_id) != scan_id for scan_id in scenes):
+    writer = _SentenceWriter(sentences_per_room, seed, everyday)
+    writer.check_size(len(scenes))
+    if not splits and any(map(is_scannet, scenes)):
         raise InputError("--scenes holds ScanNet scans; pass --splits, or the benchmarks' test rooms would train")
     scan_splits = read_splits(splits) if splits else hold_out_validation(scenes)
     unlisted = [scan_id for scan_id in scenes if scan_id not in scan_splits]
@@ -69,40 +84,64 @@ def build_over_scenes(
             f"{splits}: scans in neither list: {list_scans(unlisted)}; "
             "add them, or pass --skip-missing-scans to leave them out"
         )
-    tasks = sorted((scan_id, split) for scan_id, split in scan_splits.items() if scan_id in scenes)
-    job = _GivenRoomBuilder(_SentenceWriter(sentences_per_room, seed), scenes)
-    manifest = job.writer.manifest(rooms="given", skipped_scans=len(unlisted))
+    scan_splits = {scan_id: scan_splits[scan_id] for scan_id in sorted(scenes) if scan_id in scan_splits}
+    if everyday and (made := [scan_id for scan_id in scan_splits if "~" in scan_id]):
+        raise InputError(f"--everyday keeps ~ for the ids of its variants, but --scenes has {list_scans(made)}")
+    job = _GivenRoomBuilder(writer, scenes, scan_splits, group_by_type(scenes, scan_splits) if everyday else {})
+    manifest = writer.manifest(rooms="given", skipped_scans=len(unlisted))
     with atomic_folder(out, "dataset", overwrite) as folder:
-        return write_dataset(folder, manifest, map_scans(job, tasks, workers))
+        built = map_scans(job, list(enumerate(scan_splits)), workers)
+        return write_dataset(folder, manifest, chain.from_iterable(built))
 
 
 @dataclass(frozen=True)
 class _SentenceWriter:
     count: int
     seed: int
+    everyday: bool
+
+    def check_size(self, rooms: int) -> None:
+        scenes = int(rooms * SCENES_PER_ROOM) if self.everyday else rooms
+        check_limit(scenes * self.count, MAX_SENTENCES, "sentences in all", "--sentences-per-room")
 
     def manifest(self, **options: str | int) -> Manifest:
+        options |= {"everyday": True} if self.everyday else {}
         return Manifest(
             "generated", "generated", options=options | {"sentences_per_room": self.count, "seed": self.seed}
         )
 
-    def write(self, scan_id: str, scene: Scene, split: str) -> BuiltScan:
-        sentences = synthetic.generate_sentences(scene, self.count, self.seed)
-        rows = [
+    def write(self, scan_id: str, scene: Scene, split: str, homes: Iterable[Stage] = ()) -> list[BuiltScan]:
+        stages = [Stage(scan_id, scene, scene)]
+        if self.everyday:
+            stages += [*variants_of(scan_id, scene, self.seed), *homes]
+        return [BuiltScan(scene_to_record(stage.scan_id, stage.stored), {split: self._rows(stage)}) for stage in stages]
+
+    def _rows(self, stage: Stage) -> list[Row]:
+        scene = stage.stored
+        sentences = synthetic.generate_sentences(
+            stage.described, self.count, self.seed, everyday=self.everyday, knows_room_names=scene.rooms is not None
+        )
+        return [
             Row(
-                id=f"generated-{self.seed}-{scan_id}-{number}",
+                id=f"generated-{self.seed}-{stage.scan_id}-{number}",
                 dataset="generated",
-                scan_id=scan_id,
+                scan_id=stage.scan_id,
                 utterance=sentence.text,
-                target_ids=(sentence.target_id,),
-                target_label=scene.labels[scene.index_of(sentence.target_id)],
+                target_ids=sentence.target_ids,
+                target_label=(
+                    scene.labels[scene.index_of(sentence.target_ids[0])]
+                    if sentence.target_ids
+                    else sentence.chain.target_name
+                ),
                 chain=sentence.chain,
                 chain_source="generated",
                 reference_type=sentence.reference_type,
+                absence=sentence.absence,
+                unmatched_spans=sentence.unmatched_spans,
+                viewpoint=sentence.viewpoint,
             )
             for number, sentence in enumerate(sentences)
         ]
-        return BuiltScan(scene_to_record(scan_id, scene), {split: rows})
 
 
 @dataclass(frozen=True)
@@ -111,21 +150,31 @@ class _GeneratedRoomBuilder:
     points_per_object: int
     scanned: bool
 
-    def __call__(self, number: int) -> BuiltScan:
-        room_seed = self.writer.seed * ROOMS_PER_SEED + number
-        if self.scanned:
+    def __call__(self, number: int) -> list[BuiltScan]:
+        room_seed, homes = self.writer.seed * ROOMS_PER_SEED + number, []
+        if self.writer.everyday:
+            scene = synthetic.lived_in_room(room_seed)
+            # By threes, since every second room would never be a validation room or never a test room.
+            homes = [generated_home(str(scene.scan_id), self.writer.seed)] if number // 3 % 2 == 0 else []
+        elif self.scanned:
             scene = synthetic.scan_room(room_seed)
         else:
             scene = synthetic.generate_room(room_seed, points_per_object=self.points_per_object)
         split = {1: "validation", 2: "test"}.get(number % VALIDATION_STRIDE, "train")
-        return self.writer.write(str(scene.scan_id), scene, split)
+        return self.writer.write(str(scene.scan_id), scene, split, homes)
 
 
 @dataclass(frozen=True)
 class _GivenRoomBuilder:
     writer: _SentenceWriter
     scenes: Mapping[str, Scene]
+    splits: Mapping[str, str]
+    by_type: Mapping[str, Mapping[str, list[str]]]
 
-    def __call__(self, task: tuple[str, str]) -> BuiltScan:
-        scan_id, split = task
-        return self.writer.write(scan_id, self.scenes[scan_id], split)
+    def __call__(self, task: tuple[int, str]) -> list[BuiltScan]:
+        number, scan_id = task
+        split = self.splits[scan_id]
+        offered = self.by_type.get(split, {})
+        has_home = number % 2 == 0 and len(offered) > 1
+        homes = [given_home(scan_id, self.writer.seed, self.scenes, offered)] if has_home else []
+        return self.writer.write(scan_id, self.scenes[scan_id], split, homes)

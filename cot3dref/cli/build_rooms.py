@@ -15,6 +15,7 @@ def add_rooms_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--sentences-per-room", type=positive_int, default=40, metavar="N", help="at most (default: 40)")
     add("--rooms", type=positive_int, metavar="N", help="how many to generate without --scenes (default: 200)")
+    add("--everyday", action="store_true", help="ordinary speech, over lived-in rooms, variants of them and homes")
     points = parser.add_mutually_exclusive_group().add_argument
     points("--points-per-object", type=whole_number, metavar="N", help="in generated rooms (default: 256)")
     points("--scanned", action="store_true", help="give generated rooms a scanner's points, to train a segmenter")
@@ -25,11 +26,12 @@ def _build_rooms(args: argparse.Namespace) -> "Manifest":
     from dataset_scripts.generated_datasets import build_generated_rooms, build_over_scenes
     from modeling_cot3dref.errors import InputError
 
-    shared = {"seed": args.seed, "overwrite": args.overwrite, "workers": args.workers}
+    shared = {"seed": args.seed, "overwrite": args.overwrite, "workers": args.workers, "everyday": args.everyday}
     if not args.scenes:
         if args.splits:
             raise InputError("--splits divides the rooms of --scenes; pass both or neither")
-        points = 256 if args.points_per_object is None else args.points_per_object
+        default_points = 0 if args.everyday else 256
+        points = default_points if args.points_per_object is None else args.points_per_object
         shared |= {"scanned": args.scanned}
         return build_generated_rooms(args.out, args.rooms or 200, args.sentences_per_room, points, **shared)
     if args.rooms or args.scanned or args.points_per_object is not None:

@@ -1,6 +1,6 @@
 """Rooms and sentences to try a model on."""
 
-from dataset_scripts.synthetic.rooms.generation import example_room, generate_room
+from dataset_scripts.synthetic.rooms.generation import example_home, example_room, generate_room
 from modeling_cot3dref.scenes.example import EXAMPLE_ANSWERS
 from modeling_cot3dref.scenes.scene import Scene
 
@@ -25,9 +25,16 @@ _ANSWERS = {
         "the stool closest to the door": 28,
     },
 }
+_HOME_ANSWERS = {
+    "the sink in the bathroom": 116,
+    "the lamp in the bedroom": 91,
+    "the trash can in the living room": 71,
+    "the blue trash can in the kitchen": 28,
+}
 
 
 def showcase(points_per_object: int = 0) -> list[tuple[Scene, dict[str, int]]]:
-    """The example room and a few others, each with sentences that have one clear answer, and that answer's id."""
+    """The example room, a few others and a home, each with sentences that have one clear answer, and its id."""
     others = [(generate_room(_SEED, kind, points_per_object), dict(answers)) for kind, answers in _ANSWERS.items()]
-    return [(example_room(points_per_object), dict(EXAMPLE_ANSWERS)), *others]
+    home = example_home(points_per_object), dict(_HOME_ANSWERS)
+    return [(example_room(points_per_object), dict(EXAMPLE_ANSWERS)), *others, home]

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from dataset_scripts.synthetic.rooms.furniture import FURNITURE, SHAPES, Piece
+from dataset_scripts.synthetic.rooms.homes import join_rooms
 from dataset_scripts.synthetic.rooms.layout import RoomLayout
 from dataset_scripts.synthetic.rooms.plans import ROOM_PLANS
 from modeling_cot3dref.errors import InputError
@@ -12,6 +13,7 @@ from modeling_cot3dref.scenes.scene import Scene, turn_xy
 
 ROOM_KINDS = tuple(ROOM_PLANS)
 EXAMPLE_SEED = 5
+EXAMPLE_HOME = {"kitchen": 2, "living room": 2, "bedroom": 3, "bathroom": 1}  # Each room's seed.
 COLOR_GRAIN = 8.0
 
 
@@ -29,6 +31,19 @@ def generate_room(seed: int, kind: str | None = None, points_per_object: int = 0
 def example_room(points_per_object: int = 0) -> Scene:
     """The room that the scene name `example` stands for."""
     return replace(generate_room(EXAMPLE_SEED, "study", points_per_object), scan_id="example")
+
+
+def example_home(points_per_object: int = 0) -> Scene:
+    """Four named rooms on one storey."""
+    rooms = [generate_room(seed, kind, points_per_object) for kind, seed in EXAMPLE_HOME.items()]
+    home = join_rooms(rooms, np.random.default_rng(0), names=list(EXAMPLE_HOME))
+    home = replace(home, scan_id="home", boxes=home.boxes.round(3))
+    if points_per_object <= 0:
+        return home
+    owners = np.arange(len(home), dtype=np.int32).repeat(points_per_object)
+    points = np.concatenate([room.points for room in rooms if room.points is not None])
+    points[:, :3] += (home.boxes - np.concatenate([room.boxes for room in rooms]))[owners, :3]
+    return replace(home, points=points, point_objects=owners)
 
 
 def furnish_room(seed: int, kind: str | None = None) -> tuple[str, list[Piece], np.random.Generator]:

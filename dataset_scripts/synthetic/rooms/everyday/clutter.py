@@ -37,14 +37,17 @@ _LEXICON_ROOMS = {
     "meeting room": "office",
     "copy room": "office",
     "library": "office",
+    "storage room": "closet",
 }
 
 
 @cache
 def _addable(kind: str | None) -> tuple[Thing, ...]:
     every = tuple(thing for thing in things().values() if thing.place != "structure" and max(thing.size) < 2.5)
-    kinds = {kind, _LEXICON_ROOMS.get(str(kind))}
-    return tuple(thing for thing in every if kinds & set(thing.rooms) and max(thing.size) < 1.3) or every
+    if kind is None:
+        return every
+    rooms = {kind, _LEXICON_ROOMS.get(kind), "any"}
+    return tuple(thing for thing in every if rooms & set(thing.rooms) and max(thing.size) < 1.0) or every
 
 
 def add_things(scene: Scene, count: int, rng: np.random.Generator, kind: str | None, palette: Palette) -> Scene:

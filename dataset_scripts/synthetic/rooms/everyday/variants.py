@@ -28,10 +28,10 @@ def vary(scene: Scene, rng: np.random.Generator) -> Scene:
     if rng.random() < 0.25:
         furniture = [position for position, label in enumerate(scene.labels) if class_name(label) not in SHELL]
         scene = keep(scene, furniture) if furniture else scene
-    if rng.random() < 0.8:
-        count = int(rng.integers(3, 13))
-        scene = add_things(drop_classes(scene, MOST_OBJECTS - count, rng), count, rng, None, scanned_colors)
-        scene = swap_classes(scene, rng.uniform(0.1, 0.6), rng)
+    if rng.random() < 0.9:
+        count = int(rng.integers(5, 13))
+        scene = swap_classes(drop_classes(scene, MOST_OBJECTS - count, rng), rng.uniform(0.1, 0.7), rng)
+        scene = add_things(scene, count, rng, None, scanned_colors)
     scene = as_typed(scene, rng) if rng.random() < 0.22 else drop_classes(scene, MOST_OBJECTS, rng)
     return restyle(scene, rng, 0.75)
 
