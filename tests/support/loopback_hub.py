@@ -65,7 +65,7 @@ class Handler(BaseHTTPRequestHandler):
         if key[0] == "space" and not self.server.has_paid_plan:
             return self.reply({"error": "Payment required"}, 402)
         if key in self.server.repos:
-            return self.reply({"error": "It exists"}, 409)
+            return self.reply({"error": "It exists", "url": f"{self.server.url}/{key[1]}"}, 409)
         self.server.repos[key] = Repo(private=request.get("visibility") == "private")
         self.reply({"url": f"{self.server.url}/{key[1]}"})
 
