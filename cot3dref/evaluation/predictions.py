@@ -101,7 +101,6 @@ def predict(pipeline: GroundingPipeline, benchmark: Benchmark, accelerator: Acce
 
 def _record(row: Row, scene: Scene, result: Result, benchmark: Benchmark) -> Row:
     target = result["target"]
-    result = {"matches": [target] * result["found"], "unmatched": []} | result  # type: ignore[assignment]
     record = {name: row[name] for name in COPIED_COLUMNS}
     record |= {"predicted_id": target["object_id"], "score": target["score"], "found": result["found"]}
     record |= _box_of(target) | {"unmatched": result["unmatched"]}

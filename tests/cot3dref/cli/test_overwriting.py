@@ -29,6 +29,7 @@ IN_THE_WAY = [
     (f"{GROUND} mine/index.html", "mine/index.html"),
     ("cot3dref locate map_v1.index north --model localizer_v1 --html mine/index.html", "mine/index.html"),
     (f"{EVALUATE} mine/rows.jsonl", "mine/rows.jsonl"),
+    ("cot3dref submit --annotations run_v1.yaml --detections run_v1.yaml --out mine/pred.json", "mine/pred.json"),
     (f"{TRAIN} mine", "mine/run.json"),
 ]
 WRITE_NO_FILE = {"demo", "score-labeller"}
