@@ -83,7 +83,7 @@ class HomeFacts:
             return Place(rooms, "", "in the ROOM" if has_article else "in ROOM", rng.choice((own, own, own, room)))
         if not words:
             return storey
-        word = rng.choice(words)
+        word = own if own in words[1:] and self._knows_room_names and rng.random() < 0.3 else rng.choice(words)
         rooms = frozenset(other for other in self.names if word in self._words[other])
         if storey:
             return Place(rooms & storey.rooms, "", "in the ROOM", f"{storey.before} {word}")

@@ -17,8 +17,8 @@ from dataset_scripts.synthetic.room_facts import MOST_RIVALS
 RELATIONS = {
     "on": (36, 17),
     "inside": (46, 12),
-    "next_to": (11, 10),
-    "near": (4.5, 5),
+    "next_to": (13, 9),
+    "near": (5, 4.5),
     "below": (8, 10),
     "above": (6.5, 7.5),
     "supporting": (7, 7),

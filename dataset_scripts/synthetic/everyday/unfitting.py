@@ -25,19 +25,9 @@ COMMON = (
     "suitcase|ottoman|laptop|counter|printer|stove|fan|blanket|bench|basket|clock|bowl|piano|guitar|"
     "rug|vase|toaster|kettle|washing machine|wardrobe|fireplace|oven|dishwasher"
 )
-# About as often as each is said rightly.
+# No colour may be said wrongly more often than rightly.
 WRONG_COLOR_WEIGHTS = [
-    {
-        "black": 9,
-        "white": 6,
-        "brown": 8,
-        "gray": 6,
-        "blue": 1.7,
-        "red": 2.5,
-        "beige": 3,
-        "yellow": 1.2,
-        "green": 1.2,
-    }.get(name, 0.25)
+    {"black": 6, "white": 7, "brown": 6, "gray": 7, "beige": 4, "red": 3, "yellow": 2.5, "blue": 2}.get(name, 1.3)
     for name in COLOR_NAMES
 ]
 PLURAL_SHARE = 0.12

@@ -29,7 +29,7 @@ FOR_ANYTHING = (
     f"{{when you get a chance|if you don't mind|before you go|first of all|after that|if you can}}, {_FIND} NP",
     "{I think|it looks like|they said} NP {IS broken|IS dirty|HAS to go|HAS to be cleaned|HAS to be moved}",
     "{no|no wait|never mind that|forget that|not that}{,|.} {I mean|I meant|I want|find|} NP",
-    "{I left it somewhere|I lost something|it must be here}. {check|try|look at} NP",
+    "{I put it somewhere|I lost something|it must be here}. {check|try|look at} NP",
 )
 FOR_SMALL_THINGS = (
     f"{_PLEASE}{_FETCH} NP",
