@@ -12,6 +12,7 @@ from transformers import AutoModel, AutoTokenizer
 
 from cot3dref.evaluation.localization import Row, sample_rows, score_localizer
 from cot3dref.loading import load_model
+from cot3dref.onednn_linear import use_onednn
 from cot3dref.release.folders import save_model
 from cot3dref.training.localization.batches import Descriptions, FineBatches, HintBatches
 from cot3dref.training.localization.instance_cache import InstanceCache
@@ -124,6 +125,7 @@ def _new_model(
     found.name_or_path = ""
     model = LocalizerModel.from_text_model(config, text_model)
     model.extractor.load_state_dict(extractor.state_dict())
+    use_onednn(model)
     processor = LocalizerProcessor(tokenizer, config.cell_size, config.cell_stride, found.voxel_size, found.class_names)
     return model.to(device).eval(), processor
 

@@ -10,6 +10,7 @@ import torch
 from accelerate import Accelerator
 
 from cot3dref.evaluation.instances import raw_inputs, score_segmenter, split_scans
+from cot3dref.onednn_linear import use_onednn
 from cot3dref.release.folders import save_model
 from cot3dref.training.loop import TrainLoop
 from cot3dref.training.model_setup import commonest_classes, model_config
@@ -42,6 +43,7 @@ def train_segmenter(
     config.class_names = sorted({*known, *commonest_classes(layouts.values(), recipe.data.max_classes), UNKNOWN_LABEL})
     torch.manual_seed(recipe.seed)
     model = SegmenterModel(config).to(accelerator.device)
+    use_onednn(model)
     if start:
         copy_weights(start, model, known, config.class_names, FIRST_CLASS_ROWS)
     processor = SegmenterProcessor.for_config(config)
