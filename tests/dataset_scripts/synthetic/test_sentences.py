@@ -126,7 +126,11 @@ def test_a_near_tie_settles_nothing():
     ("label", "pattern", "answer"),
     [
         ("chair", r"^(\w+ )?(the )?red chair", "west chair"),
-        ("chair", r"^(facing|looking at) the (window|chairs?),.*(leftmost|(on|to) the (far )?left( hand)?( side)?\W*$)", "west chair"),
+        (
+            "chair",
+            r"^(facing|looking at) the (window|chairs?),.*(leftmost|(on|to) the (far )?left( hand)?( side)?\W*$)",
+            "west chair",
+        ),
         ("chair", r"(second from|middle one|middle chair)(?! the [^lr])", "mid chair"),
         ("pillow", r"^(when )?standing at the foot.*\bleft\b", "east pillow"),
         ("pillow", r"(lying|laying) in .*\bright\b", "east pillow"),
