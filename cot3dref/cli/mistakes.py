@@ -8,6 +8,7 @@ from typing import NoReturn
 from cot3dref import InputError
 
 USER_MISTAKE = 2
+EXTRAS = {"plotly": "plots"}
 
 
 class ArgumentParser(argparse.ArgumentParser):
@@ -30,6 +31,10 @@ def run_reporting_mistakes(command: Callable[[], object]) -> int:
         return _report(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error))
     except InputError as error:
         return _report(str(error))
+    except ModuleNotFoundError as error:
+        if (package := str(error.name).partition(".")[0]) not in EXTRAS:
+            raise
+        return _report(f'this needs {package}: pip install "cot3dref[{EXTRAS[package]}]"')
     return 0
 
 

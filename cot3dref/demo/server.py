@@ -3,7 +3,7 @@
 import gc
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 
@@ -21,9 +21,11 @@ LONGEST_QUEUE = 32
 MOST_SESSIONS = 100  # Gradio keeps the last room and map that each was sent. One that it forgets goes on working.
 
 
-def serve(models: Sequence[str] = (), host: str | None = None, port: int | None = None) -> None:
+def serve(
+    models: Sequence[str] = (), host: str | None = None, port: int | None = None, device: str | None = None
+) -> None:
     """Without `host` and `port`, Gradio's own apply: loopback and 7860, unless its environment variables are set."""
-    load = cache(load_pipeline)
+    load = cache(partial(load_pipeline, device=device))
     offer = offered_models(models, load)
     pipelines = {task: {name: load(model) for name, model in own.items()} for task, own in offer.items()}
     blocks = start(Answerer(pipelines[GROUNDING]), host, port, Locator(pipelines[LOCALIZATION]))

@@ -71,7 +71,7 @@ def run_sweep(sweep: Sweep, out: Path) -> pd.DataFrame:
         scores = folder / f"{sweep.split}-{sweep.labels}.json"
         if not scores.exists():
             model, processor = load_model(folder)
-            pipeline = SharedTextPipeline(model, processor=processor)
+            pipeline = SharedTextPipeline(model, processor=processor, device=sweep.inputs.device)
             pipeline.text_states = text_states
             figures = summarize(predict(pipeline, _benchmark(sweep, processor.object_encoder == "points")))
             write_whole(scores, json.dumps(figures, indent=1).encode())

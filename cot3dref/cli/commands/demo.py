@@ -4,6 +4,7 @@ import argparse
 from importlib.util import find_spec
 
 from cot3dref.cli.arguments import model_name, positive_int, quiet_libraries
+from cot3dref.cli.device_option import add_device_argument
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,6 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--model", nargs="+", type=model_name, action="extend", default=[], metavar="M", help=summary)
     add("--host", default="127.0.0.1", help="0.0.0.0 lets other machines in, with no login (default: %(default)s)")
     add("--port", type=_port, metavar="N", help="by default, the first free one from 7860")
+    add_device_argument(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -22,7 +24,7 @@ def run(args: argparse.Namespace) -> None:
     from cot3dref.demo.server import serve
 
     quiet_libraries()
-    serve(args.model, args.host, args.port)
+    serve(args.model, args.host, args.port, args.device)
 
 
 def _port(text: str) -> int:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from cot3dref import load_pipeline
 from cot3dref.cli.arguments import add_model_argument, existing_path, folder_or_id, positive_int, quiet_libraries
+from cot3dref.cli.device_option import add_device_argument
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--max-rows", type=positive_int, metavar="N", help="score a fixed random sample")
     add("--predictions", type=Path, metavar="FILE", help="write one JSON line for each row to this new file")
     add("--json", action="store_true")
+    add_device_argument(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -35,7 +37,9 @@ def run(args: argparse.Namespace) -> None:
     quiet_libraries()
     split = args.split or ("test" if "test" in available_splits(args.dataset) else "validation")
     options = Options(tuple(args.scenes), args.labels, args.detections, args.classes, args.predictions, args.instances)
-    sees, rows, figures = evaluate(load_pipeline(args.model), args.dataset, split, args.max_rows, options)
+    sees, rows, figures = evaluate(
+        load_pipeline(args.model, device=args.device), args.dataset, split, args.max_rows, options
+    )
     if args.json:
         setting = {"model": args.model, "dataset": args.dataset, "split": split, "model_sees": sees}
         print(json.dumps(setting | {"rows": rows} | figures))

@@ -14,6 +14,7 @@ from cot3dref.cli.arguments import (
     model_name,
     quiet_libraries,
 )
+from cot3dref.cli.device_option import add_device_argument
 from cot3dref.cli.html_option import add_html_argument, check_replaceable
 from cot3dref.cli.terminal import print_lines
 
@@ -42,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_frame_arguments(parser)
     add("--json", action="store_true", help="print one JSON result a line")
     add_html_argument(parser, "the chain in its room")
+    add_device_argument(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -60,15 +62,17 @@ def run(args: argparse.Namespace) -> None:
     check_replaceable(args.html)
     quiet_libraries()
     if args.segmenter:
-        scenes = load_scenes(load_pipeline(args.segmenter, SEGMENTATION)(args.scene, up=args.up, units=args.units))
+        scenes = load_scenes(
+            load_pipeline(args.segmenter, SEGMENTATION, args.device)(args.scene, up=args.up, units=args.units)
+        )
     else:
         scenes = load_scenes([args.scene, args.table] if args.table else args.scene, up=args.up, units=args.units)
     shared = {"scene": scenes, "scan_id": args.scan_id, "viewpoint": args.viewpoint}
     if args.queries:
-        results = read_queries(args.queries, shared).ground(load_pipeline(args.model, GROUNDING))
+        results = read_queries(args.queries, shared).ground(load_pipeline(args.model, GROUNDING, args.device))
     else:
         query = shared | {"scene": load_scene(scenes, args.scan_id), "text": args.text, "pins": dict(args.pin)}
-        answer = load_pipeline(args.model, GROUNDING)(query)
+        answer = load_pipeline(args.model, GROUNDING, args.device)(query)
         if args.html:
             write_whole(args.html, answer.to_html().encode())
         results = [answer]

@@ -12,6 +12,7 @@ from cot3dref.cli.arguments import (
     output_file,
     quiet_libraries,
 )
+from cot3dref.cli.device_option import add_device_argument
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--points", type=output_file(".npz"), metavar="FILE.npz", help="also write the points with their object ids")
     add_frame_arguments(parser)
     add("--overwrite", action="store_true", help="replace these files if they exist")
+    add_device_argument(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -34,7 +36,7 @@ def run(args: argparse.Namespace) -> None:
         if path.exists() and path.samefile(args.scan):
             raise InputError(f"{path}: is the scan itself; choose another name")
     quiet_libraries()
-    scene = load_pipeline(args.model, SEGMENTATION)(args.scan, up=args.up, units=args.units)
+    scene = load_pipeline(args.model, SEGMENTATION, args.device)(args.scan, up=args.up, units=args.units)
     if args.points:
         write_points(scene, args.points)
     write_table(scene, out)

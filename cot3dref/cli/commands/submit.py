@@ -5,6 +5,7 @@ import json
 
 from cot3dref import load_pipeline
 from cot3dref.cli.arguments import add_model_argument, check_new_file, existing_path, output_file, quiet_libraries
+from cot3dref.cli.device_option import add_device_argument
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_argument(parser)
     add("--out", type=output_file(".json"), required=True, metavar="FILE.json")
     add("--overwrite", action="store_true", help="replace --out if it exists")
+    add_device_argument(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -32,5 +34,7 @@ def run(args: argparse.Namespace) -> None:
     detections = load_detections(args.detections, (row["scan_id"] for row in rows), args.scenes, args.classes)
     quiet_libraries()
     with atomic_file(args.out) as draft, draft.open("w") as file:  # Opened first, in case it cannot be written.
-        json.dump(scanrefer_submission(load_pipeline(args.model, GROUNDING), Benchmark(rows, detections)), file)
+        json.dump(
+            scanrefer_submission(load_pipeline(args.model, GROUNDING, args.device), Benchmark(rows, detections)), file
+        )
     print(f"{args.out}: {len(rows):,} boxes")

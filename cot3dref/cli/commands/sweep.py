@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from cot3dref.cli.arguments import existing_path, folder_or_id, quiet_libraries
+from cot3dref.cli.device_option import add_device_argument
 
 TABLE, FIGURE = "sweep_runs.csv", "sweep_data_efficiency.html"
 
@@ -20,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--split", default="test")
     add("--labels", choices=["true", "predicted"], default="true", help="what a labels model sees when it is scored")
     add("--set", nargs="+", action="extend", default=[], metavar="SETTING=VALUE")
+    add_device_argument(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -35,7 +37,7 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"{args.out}: holds a sweep's results without its runs; choose another folder for --out")
     quiet_libraries()
     load_rows(args.dataset, args.split)  # A missing split is reported before any training.
-    inputs = RunInputs([args.dataset], args.scenes, text_cache=args.out / "text-cache")
+    inputs = RunInputs([args.dataset], args.scenes, text_cache=args.out / "text-cache", device=args.device)
     sweep = Sweep(args.recipe, args.set, inputs, args.heads, args.fractions, args.seeds, args.split, args.labels)
     runs = run_sweep(sweep, args.out)
     if runs.empty:

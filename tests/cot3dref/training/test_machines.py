@@ -24,21 +24,20 @@ step, steps = TrainLoop._step, []
 def stop_once(loop, loader):
     assert loop.accelerator.num_processes == 2 and loop.accelerator.is_local_main_process
     steps.append(loop.progress.step)
-    if steps == [0, 1, 2]:
+    if steps[-1] == 2 and steps.count(2) == 1:
         raise KeyboardInterrupt
     step(loop, loader)
     torch.save(loop.model.state_dict(), "weights.pt")
 TrainLoop._step = stop_once
 assert [main(), main()] == [130, 0]
-assert steps[3] == 2, "the run must resume on both machines"
+assert steps[steps.index(2) + 1] == 2, "the run must resume on both machines"
 """
 
 
 @pytest.fixture
-def arguments(tiny_dataset, tiny_cities, tiny_settings, tiny_segmenter_settings, tiny_localizer_settings):
+def arguments(tiny_dataset, tiny_cities, tiny_settings, tiny_localizer_settings):
     runs = {
         "relational": (tiny_dataset, tiny_settings),
-        "segmenter-rooms": (tiny_dataset, tiny_segmenter_settings),
         "localizer": (tiny_cities, tiny_localizer_settings),
     }
 
@@ -114,15 +113,18 @@ def test_what_the_machine_lacks_is_refused_before_training(arguments, tmp_path, 
     assert not (tmp_path / "run").exists()
 
 
-@pytest.mark.parametrize("recipe", ["segmenter-rooms"])
+@pytest.mark.parametrize("recipe", ["relational", "localizer"])
 def test_two_machines_that_share_no_folder_resume_and_train_to_equal_weights(arguments, tmp_path, recipe):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     launcher = [sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes=2"]
     launcher += ["--num_machines=2", "--main_process_ip=127.0.0.1", f"--main_process_port={port}"]
-    stages = ["extractor.checkpoint_steps=1"] if recipe == "localizer" else []
-    training = ["--device=cpu", *arguments(recipe, "run", "epochs=2", "checkpoint_steps=1", *stages)]
+    training = [
+        "--device=cpu",
+        "--text-cache=cache",
+        *arguments(recipe, "run", "epochs=2", "checkpoint_steps=1"),
+    ]
     (tmp_path / "train.py").write_text(STOPPING_ONCE)
     machines, processes = [tmp_path / "first", tmp_path / "second"], []
     for rank, machine in enumerate(machines):
@@ -140,3 +142,4 @@ def test_two_machines_that_share_no_folder_resume_and_train_to_equal_weights(arg
     first, second = (torch.load(machine / "weights.pt", weights_only=True) for machine in machines)
     torch.testing.assert_close(first, second, atol=0, rtol=0)
     assert [(machine / "run" / "config.json").exists() for machine in machines] == [True, False]
+    assert all(any((machine / "cache").iterdir()) for machine in machines)
