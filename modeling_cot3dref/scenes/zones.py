@@ -9,9 +9,9 @@ from .scene import Scene, class_name, normalize_label
 
 APART = 4.0  # Metres of empty space, across which nothing belongs together.
 LOWEST_STOREY, LEVEL_TOLERANCE, STANDING_HEIGHT = 2.15, 0.3, 0.4
-FEWEST_STANDING = 3
-SMALLEST_FLOOR, THICKEST_FLOOR, SAME_FLOOR_SHARE = 1.5, 0.8, 0.3
-OFF_FLOOR, FEWEST_IN_ROOM = 0.8, 6
+FEWEST_STANDING, FLAT = 3, 0.25
+SMALLEST_FLOOR, THICKEST_FLOOR, SAME_FLOOR_SHARE = 1.5, 0.8, 0.5
+OFF_FLOOR, FEWEST_ON_FLOOR, FEWEST_IN_ROOM = 0.8, 3, 6
 LARGEST_ROOM = 110.0  # Square metres. Only a larger space without floors is divided at its walls.
 NEIGHBOURS, NEIGHBOUR_GAP = 4, 1.2
 WALL_MIN_HEIGHT, WALL_MIN_LENGTH, WALL_MAX_THICKNESS = 1.2, 0.8, 0.6
@@ -69,14 +69,16 @@ def _floors(scene: Scene) -> np.ndarray:
 
 
 def _storeys(boxes: np.ndarray, is_floor: np.ndarray) -> np.ndarray:
-    """(N,) A storey begins at a floor, or where several tall things stand, well above the storey before."""
+    """(N,) A storey begins well above the one before: at a floor, or where furniture stands and little reaches past."""
     bottoms = np.where(is_floor, boxes[:, 2], lower_corners(boxes)[:, 2])
-    weights = np.where(is_floor, FEWEST_STANDING, boxes[:, 5] > STANDING_HEIGHT)
+    may_stand = (boxes[:, 5] > STANDING_HEIGHT) & (boxes[:, 3:5].min(1) > FLAT)
     rises = bottoms - bottoms[:, None]
-    is_level = (((rises >= 0) & (rises < LEVEL_TOLERANCE)) @ weights >= FEWEST_STANDING) & (weights > 0)
-    levels: list[float] = []
+    standing = ((rises >= 0) & (rises < LEVEL_TOLERANCE) & may_stand).sum(1)
+    passing = ((rises < -LEVEL_TOLERANCE) & (rises + boxes[:, 5] > LEVEL_TOLERANCE)).sum(1)
+    is_level = is_floor | (may_stand & (standing >= np.maximum(passing, FEWEST_STANDING)))
+    levels = [bottoms[is_level].min(initial=np.quantile(bottoms, 0.1))]
     for level in np.sort(bottoms[is_level]).tolist():
-        if not levels or level > levels[-1] + LOWEST_STOREY:
+        if level > levels[-1] + LOWEST_STOREY:
             levels.append(level)
     return np.searchsorted(levels[1:], boxes[:, 2] + 0.05)
 
@@ -87,10 +89,15 @@ def _rooms(boxes: np.ndarray, is_floor: np.ndarray, gaps: np.ndarray) -> np.ndar
     is_large = np.prod(upper_corners(boxes).max(0)[:2] - lower_corners(boxes).min(0)[:2]) > LARGEST_ROOM
     groups = np.full(len(boxes), -1)
     if len(floors):
-        floor_groups = _components(pairwise(footprint_shares, floors) > SAME_FLOOR_SHARE)
+        shares = pairwise(footprint_shares, floors)
+        floor_groups = _components(np.minimum(shares, shares.T) > SAME_FLOOR_SHARE)
         outside = np.linalg.norm(axis_overlaps(boxes[:, None], floors)[..., :2].clip(max=0), axis=-1)
         beyond_edge = (np.abs(boxes[:, None, :2] - floors[:, :2]) - floors[:, 3:5] / 2).max(-1)
-        groups = np.where(outside.min(1) < OFF_FLOOR, floor_groups[(outside + beyond_edge).argmin(1)], -1)
+        # The box of a large floor may hold a small room's too.
+        costs = np.where(beyond_edge < 0, -1 / footprint_areas(floors), outside + beyond_edge)
+        groups = np.where(outside.min(1) < OFF_FLOOR, floor_groups[costs.argmin(1)], -1)
+        groups[is_floor] = floor_groups
+        groups[np.bincount(groups + 1)[groups + 1] < FEWEST_ON_FLOOR] = -1
     if (is_large or groups.max() > 0) and (groups < 0).sum() >= FEWEST_IN_ROOM:
         rest = np.flatnonzero(groups < 0)
         walled = _between_walls(boxes[rest], gaps[np.ix_(rest, rest)])
@@ -103,7 +110,7 @@ def _between_walls(boxes: np.ndarray, gaps: np.ndarray) -> np.ndarray:
     thickness, length = np.sort(boxes[:, 3:5]).T
     is_wall = (boxes[:, 5] > WALL_MIN_HEIGHT) & (length > 2 * WALL_MIN_LENGTH) & (thickness < WALL_MAX_THICKNESS)
     # A flat thing, such as a door or a picture, may lie inside a wall and so touch both of its sides.
-    is_link = ~is_wall & ((thickness > 0.25) | (length < 0.5))
+    is_link = ~is_wall & ((thickness > FLAT) | (length < 0.5))
     distances = np.where(is_link & ~np.eye(len(boxes), dtype=bool), gaps, np.inf)
     nearest = np.argsort(distances, axis=1)[:, : 3 * NEIGHBOURS]
     starts, ends = np.repeat(np.arange(len(boxes)), nearest.shape[1]), nearest.ravel()
