@@ -28,6 +28,7 @@ READERS: dict[str, Callable[[Path], list[Annotation]]] = {
     "multi3drefer": read_multi3drefer,
     "beacon3d": read_beacon3d,
     "everyday": read_everyday,
+    "game": read_everyday,
     "custom": read_custom,
 }
 # Scenes may have coarser labels than the annotations. If hardly any target keeps its label, the ids are the wrong ones.

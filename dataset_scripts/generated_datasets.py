@@ -38,6 +38,7 @@ def build_generated_rooms(
     points_per_object: int,
     *,
     scanned: bool = False,
+    lived_in: bool = False,
     everyday: bool = False,
     seed: int = 0,
     overwrite: bool = False,
@@ -45,17 +46,18 @@ def build_generated_rooms(
 ) -> Manifest:
     """Of every ten rooms, the second validates and the third tests. Different seeds share no room.
 
-    `scanned` rooms have a scanner's points in place of `points_per_object`. `everyday` rooms are lived in, have no
-    points, and come with variants and homes.
+    `scanned` rooms have a scanner's points in place of `points_per_object`. `lived_in` rooms are untidy and have no
+    points. `everyday` ones are lived in, and come with variants and homes.
     """
     check_limit(rooms, ROOMS_PER_SEED, "rooms", "--rooms")
     check_limit(points_per_object, MAX_POINTS_PER_OBJECT, "points", "--points-per-object")
-    if everyday and (scanned or points_per_object):
-        raise InputError("--everyday rooms have no points; leave out --scanned and --points-per-object")
-    job = _GeneratedRoomBuilder(_SentenceWriter(sentences_per_room, seed, everyday), points_per_object, scanned)
-    job.writer.check_size(rooms)
+    if (lived_in or everyday) and (scanned or points_per_object):
+        raise InputError("--lived-in and --everyday rooms have no points; leave out --scanned and --points-per-object")
+    writer = _SentenceWriter(sentences_per_room, seed, everyday)
+    job = _GeneratedRoomBuilder(writer, points_per_object, scanned, lived_in)
+    writer.check_size(rooms)
     points = {"scanned": True} if scanned else {"points_per_object": points_per_object}
-    manifest = job.writer.manifest(rooms="generated", **points)
+    manifest = writer.manifest(rooms="generated", **{"lived_in": True} if lived_in else points)
     with atomic_folder(out, "dataset", overwrite) as folder:
         return write_dataset(folder, manifest, chain.from_iterable(map_scans(job, range(rooms), workers)))
 
@@ -149,6 +151,7 @@ class _GeneratedRoomBuilder:
     writer: _SentenceWriter
     points_per_object: int
     scanned: bool
+    lived_in: bool
 
     def __call__(self, number: int) -> list[BuiltScan]:
         room_seed, homes = self.writer.seed * ROOMS_PER_SEED + number, []
@@ -156,6 +159,8 @@ class _GeneratedRoomBuilder:
             scene = synthetic.lived_in_room(room_seed)
             # By threes, since every second room would never be a validation room or never a test room.
             homes = [generated_home(str(scene.scan_id), self.writer.seed)] if number // 3 % 2 == 0 else []
+        elif self.lived_in:
+            scene = synthetic.lived_in_room(room_seed)
         elif self.scanned:
             scene = synthetic.scan_room(room_seed)
         else:

@@ -19,6 +19,7 @@ def add_rooms_arguments(parser: argparse.ArgumentParser) -> None:
     points = parser.add_mutually_exclusive_group().add_argument
     points("--points-per-object", type=whole_number, metavar="N", help="in generated rooms (default: 256)")
     points("--scanned", action="store_true", help="give generated rooms a scanner's points, to train a segmenter")
+    points("--lived-in", action="store_true", help="make generated rooms untidy, with rough boxes and no points")
     parser.set_defaults(build=_build_rooms)
 
 
@@ -30,11 +31,13 @@ def _build_rooms(args: argparse.Namespace) -> "Manifest":
     if not args.scenes:
         if args.splits:
             raise InputError("--splits divides the rooms of --scenes; pass both or neither")
-        default_points = 0 if args.everyday else 256
+        default_points = 0 if args.everyday or args.lived_in else 256
         points = default_points if args.points_per_object is None else args.points_per_object
-        shared |= {"scanned": args.scanned}
+        shared |= {"scanned": args.scanned, "lived_in": args.lived_in}
         return build_generated_rooms(args.out, args.rooms or 200, args.sentences_per_room, points, **shared)
-    if args.rooms or args.scanned or args.points_per_object is not None:
-        raise InputError("--rooms, --scanned and --points-per-object describe generated rooms, not --scenes")
+    if args.rooms or args.scanned or args.lived_in or args.points_per_object is not None:
+        raise InputError(
+            "--rooms, --scanned, --lived-in and --points-per-object describe generated rooms, not --scenes"
+        )
     shared |= {"splits": args.splits, "skip_missing_scans": args.skip_missing_scans}
     return build_over_scenes(args.out, given_scenes(args), args.sentences_per_room, **shared)

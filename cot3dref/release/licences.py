@@ -29,7 +29,7 @@ def combined_licence(terms: Sequence[Terms]) -> str:
 def dataset_terms(dataset: str) -> Terms:
     """Whatever is about ScanNet's rooms or KITTI-360's streets is bound by their terms, whoever wrote the words."""
     manifest, name = load_manifest(dataset), without_path(dataset)
-    if manifest.name == "city" or (manifest.name == "generated" and manifest.options.get("rooms") == "generated"):
+    if manifest.name in ("city", "game") or manifest.options.get("rooms") == "generated":
         return name, APACHE
     scan_ids = (scan for split in available_splits(dataset) for scan in load_rows(dataset, split).unique("scan_id"))
     if manifest.name not in ("custom", "generated") or any(room_of(scan) != scan for scan in scan_ids):

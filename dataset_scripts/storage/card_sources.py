@@ -79,6 +79,14 @@ SOURCES = {
         "other",
         f"The sentences are CoT3DRef's own. {_SCANNET_TERMS}",
     ),
+    "game": SourceText(
+        "A reference game in generated rooms",
+        "Freely worded sentences, most of which tell one object from two to six of its class.",
+        "The sentences, targets and anchors are model-labelled: a language model wrote them from each room's table of "
+        "labels, boxes and colours, and no person checked them. Every tenth room validates.",
+        "apache-2.0",
+        "The sentences and rooms are CoT3DRef's own, and under Apache-2.0.",
+    ),
     "custom": SourceText(
         "3D grounding sentences with chains of anchors",
         "Sentences about objects in rooms.",

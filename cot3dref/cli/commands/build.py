@@ -32,6 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     sources = parser.add_subparsers(required=True, dest="source", metavar="SOURCE")
     for name, summary in ANNOTATED_SOURCES.items():
         _add_annotated_arguments(sources.add_parser(name, help=summary), name)
+    game = sources.add_parser("game", help="from the package's own freely worded sentences over generated rooms")
+    add_output_arguments(game)
+    game.set_defaults(build=_build_game)
     add_rooms_arguments(sources.add_parser("rooms", help="generate sentences, over generated rooms or your own"))
     _add_city_arguments(sources.add_parser("city", help="generate cities with described positions, for localization"))
     _add_kitti360pose_arguments(sources.add_parser("kitti360pose", help="from KITTI360Pose's cells and poses"))
@@ -93,6 +96,14 @@ def _add_kitti360pose_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--root", type=existing_path, required=True, metavar="DIR", help="holds cells/ and poses/")
     add_output_arguments(parser)
     parser.set_defaults(build=_build_kitti360pose)
+
+
+def _build_game(args: argparse.Namespace) -> "Manifest":
+    from dataset_scripts.annotated_datasets import build_annotated
+    from dataset_scripts.row_making import RowMaker
+    from dataset_scripts.sources.everyday import GAME_FILE, game_rooms
+
+    return build_annotated("game", [GAME_FILE], game_rooms(), args.out, RowMaker("given"), overwrite=args.overwrite)
 
 
 def _build_annotated(args: argparse.Namespace) -> "Manifest":

@@ -20,7 +20,7 @@ _FIRST_SPARE_SEED = 1 << 61  # Rooms that are made for homes alone are in no spl
 
 @dataclass(frozen=True)
 class Stage:
-    """Sentences are about `described`. `stored` has the same objects, but may number labels or hide room names."""
+    """Sentences are about `described`. `stored` has the same objects, but may hide room names."""
 
     scan_id: str
     described: Scene
@@ -64,9 +64,8 @@ def _home(scan_id: str, seed: int, types: Sequence[str], draw: Callable[[str, np
 
 
 def _stage(scan_id: str, scene: Scene, rng: np.random.Generator, with_rooms: bool) -> Stage:
-    described = replace(scene, scan_id=scan_id)
-    stored = number_labels(described, rng) if rng.random() < NUMBERED_SHARE else described
-    return Stage(scan_id, described, stored if with_rooms else replace(stored, rooms=None))
+    described = replace(number_labels(scene, rng) if rng.random() < NUMBERED_SHARE else scene, scan_id=scan_id)
+    return Stage(scan_id, described, described if with_rooms else replace(described, rooms=None))
 
 
 def _rng(scan_id: str, seed: int) -> np.random.Generator:

@@ -1,0 +1,13 @@
+# The bundled Apache-2.0 model: generated rooms and our own wording alone.
+base: relational-open
+epochs: 2
+data:
+  repeats: {game: 6}
+  pinning_cases: 3
+augment:
+  predicted_labels: 0.05
+  detections: 0.05
+validation:
+  times: 2
+  max_rows: 500
+  labels: ["true"]
