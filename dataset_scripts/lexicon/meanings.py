@@ -178,3 +178,21 @@ def might_mean(phrase: str, label: str) -> bool:
     return not (
         senses_of(phrase).isdisjoint(possible_senses(label)) and _shorter_keys(phrase).isdisjoint(_own_keys(label))
     )
+
+
+class LabelIndex:
+    """`means` and `might_mean` for thousands of labels at once. Both give positions among the labels."""
+
+    def __init__(self, labels: Iterable[str]) -> None:
+        self._sure, self._possible, self._own = (defaultdict[str, list[int]](list) for _ in range(3))
+        for position, label in enumerate(labels):
+            for index, senses in ((self._sure, sure_senses), (self._possible, possible_senses), (self._own, _own_keys)):
+                for sense in senses(label):
+                    index[sense].append(position)
+
+    def meant(self, phrase: str) -> list[int]:
+        return [position for sense in senses_of(phrase) for position in self._sure[sense]]
+
+    def perhaps_meant(self, phrase: str) -> list[int]:
+        by_ending = [position for key in _shorter_keys(phrase) for position in self._own[key]]
+        return [position for sense in senses_of(phrase) for position in self._possible[sense]] + by_ending

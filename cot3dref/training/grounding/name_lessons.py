@@ -8,7 +8,7 @@ import torch
 
 from cot3dref.training.grounding.augmentation import AugmentedScene
 from cot3dref.training.grounding.examples import Example, Step, is_vague
-from dataset_scripts.lexicon import is_known, means, might_mean, other_labels, thing_of, things
+from dataset_scripts.lexicon import LabelIndex, is_known, other_labels, thing_of, things, traits
 from modeling_cot3dref.scenes.scene import class_name
 from modeling_cot3dref.structures import IGNORED, NameLabels
 
@@ -35,8 +35,10 @@ class NameLessons:
         lexicon = (name for thing in things() for name in (thing, *other_labels(thing)))
         self.names = sorted({class_name(label) for label in (*labels, *lexicon)} - {""})
         self._numbers = {name: number for number, name in enumerate(self.names)}
-        self._traits = [frozenset(thing.traits) if (thing := thing_of(name)) else None for name in self.names]
-        self._meanings: dict[tuple[bool, str], np.ndarray] = {}
+        self._index = LabelIndex(self.names)
+        of_names = (thing.traits if (thing := thing_of(name)) else () for name in self.names)
+        self._traits = np.array([[trait in own for trait in traits()] for own in of_names], order="F")
+        self._has_no_traits = ~self._traits.any(1)
 
     def draw(self, scenes: Sequence[AugmentedScene], lengths: Sequence[int], rng: np.random.Generator) -> Lesson:
         """`lengths` are the sentences' numbers of word pieces."""
@@ -67,16 +69,13 @@ class NameLessons:
     def _meaning(self, phrase: str, own: int | None) -> np.ndarray | int:
         """Words that the lexicon lacks rule out only the things that have no trait in common with their object."""
         if is_known(phrase):
-            if (True, phrase) not in self._meanings:
-                verdicts = [(1 if means(phrase, name) else IGNORED) * might_mean(phrase, name) for name in self.names]
-                self._meanings[True, phrase] = np.array(verdicts, np.int8)
-            return self._meanings[True, phrase]
-        if own is None or not (its_traits := self._traits[own]):
+            verdicts = np.zeros(len(self.names), np.int8)
+            verdicts[self._index.perhaps_meant(phrase)] = IGNORED
+            verdicts[self._index.meant(phrase)] = 1
+            return verdicts
+        if own is None or not self._traits[own].any():
             return IGNORED
-        if (False, self.names[own]) not in self._meanings:
-            verdicts = [0 if traits and its_traits.isdisjoint(traits) else IGNORED for traits in self._traits]
-            self._meanings[False, self.names[own]] = np.array(verdicts, np.int8)
-        return self._meanings[False, self.names[own]]
+        return np.where(self._traits[:, self._traits[own]].any(1) | self._has_no_traits, IGNORED, 0)
 
 
 def _other_pieces(example: Example, length: int) -> list[int]:
