@@ -11,10 +11,12 @@ from huggingface_hub.errors import LocalEntryNotFoundError
 
 def load_cached_first(auto_class: Any, name: str, **options: Any) -> Any:
     """`from_pretrained`, with no network call once the files are in the cache."""
+    cached: dict[str, Any] = {"local_files_only": True}
     if auto_class.__name__.startswith("AutoModel"):
         options["use_kernels"] = False  # They would be downloaded once the model is on a GPU.
+        cached["adapter_kwargs"] = dict(cached)  # Where peft is installed, the search for an adapter has its own.
     with suppress(OSError):
-        return _load_whole(auto_class, name, local_files_only=True, **options)
+        return _load_whole(auto_class, name, **cached, **options)
     with naming_missing_model(name):
         return _load_whole(auto_class, name, **options)
 
