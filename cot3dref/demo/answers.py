@@ -1,11 +1,14 @@
-"""What the room tab and its API answer. Nothing is kept about a visitor: each request says all that it needs."""
+"""What the room tab and its API answer."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from cot3dref import load_pipeline
+from cot3dref.demo.edits import edited_room, table_rows
 from cot3dref.demo.offer import chosen_model, public_names
-from cot3dref.demo.rooms import RoomChoice, example, open_room
+from cot3dref.demo.questions import RoomQuestion
+from cot3dref.demo.rooms import example, read_upload
+from cot3dref.demo.turns import Turns
 from cot3dref.viewer.room_data import answer_data
 from modeling_cot3dref import GroundingPipeline, InputError
 from modeling_cot3dref.grounding.results import Result
@@ -13,23 +16,30 @@ from modeling_cot3dref.grounding.results import Result
 
 class Answerer:
     def __init__(self, pipelines: Mapping[str, GroundingPipeline]) -> None:
-        self.pipelines = pipelines
+        self.pipelines, self._turns = pipelines, Turns()
 
     @classmethod
     def load(cls, models: Sequence[str]) -> "Answerer":
         return cls({name: load_pipeline(model) for name, model in public_names(models).items()})
 
-    def view(self, choice: RoomChoice, model: str, text: str, pins: Any) -> tuple[str | None, dict[str, Any]]:
-        """The viewer's room, and what it shows in it: an answer, or a message."""
-        picture = None
-        try:
-            scene, picture = open_room(choice)
-            if not text.strip():
-                return picture, {"message": "Describe an object in this room."}
-            result = self._pipeline(model)({"scene": scene, "text": text, "pins": pins}, details=True)
-        except InputError as error:
-            return picture, {"message": str(error)}
-        return picture, {"answer": answer_data(scene, result), "pins": pins}
+    def view(self, question: RoomQuestion) -> dict[str, Any]:
+        """The room, unless the page has it, with an `answer`, an `error` or `advice`."""
+        if question.upload and not question.upload.files:
+            return {"advice": "Upload a room to begin."}
+        with self._turns.take():
+            room = read_upload(question.upload) if question.upload else example(question.place).room
+            reply = question.sending(lambda: {"picture": room.picture, "rows": table_rows(room.scene)})
+            try:
+                if question.rows is not None:
+                    room = edited_room(room, question.rows)
+                    reply = question.sending(lambda: {"picture": room.picture}, question.rows)
+                if not question.text.strip():
+                    return reply | {"advice": "Describe an object in this room."}
+                asked = question.model_dump(include={"text", "pins", "viewpoint"})
+                result = self._pipeline(question.model)({"scene": room.scene, **asked}, details=True)
+            except InputError as error:
+                return reply | {"error": str(error)}
+        return reply | {"answer": answer_data(room.scene, result | asked | {"model": question.model})}
 
     def ground(self, text: str, room: Any, model: str | None, pins: Any) -> Result:
         """`room` is an example's name or a list of objects. It never reaches a reader as text, which is a path."""
@@ -37,7 +47,8 @@ class Answerer:
             room = example(room).room.scene
         elif not (isinstance(room, list) and all(isinstance(row, dict) for row in room)):
             raise InputError("room must be an example's name, or a list with one dict for each object")
-        return self._pipeline(model)({"scene": room, "text": text, "pins": pins})
+        with self._turns.take():
+            return self._pipeline(model)({"scene": room, "text": text, "pins": pins})
 
     def _pipeline(self, model: str | None) -> GroundingPipeline:
         return self.pipelines[chosen_model(model, list(self.pipelines))]

@@ -1,10 +1,7 @@
-"""What the city tab and its API answer. Nothing is kept about a visitor: each request says all that it needs."""
+"""What the city tab and its API answer."""
 
-import hashlib
-import json
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,8 +10,10 @@ import numpy as np
 
 from cot3dref import example_map
 from cot3dref.demo.offer import chosen_model
-from cot3dref.demo.spots import spot_near
-from cot3dref.demo.uploads import check_not_deleted, in_the_pages_words
+from cot3dref.demo.questions import MapQuestion
+from cot3dref.demo.spots import example_spots, spot_near
+from cot3dref.demo.turns import Turns
+from cot3dref.demo.uploads import Upload, in_the_pages_words
 from cot3dref.viewer.map_data import answer_data, map_data
 from modeling_cot3dref import InputError, LocalizationPipeline, MapIndex
 from modeling_cot3dref.localization.map_index import INDEX_SUFFIX, index_cells
@@ -25,50 +24,44 @@ CACHED_UPLOADS = 4
 
 class CityMap(NamedTuple):
     indexed: MapIndex
-    picture: str  # JSON, which Gradio passes on without looking through it.
-
-
-@dataclass(frozen=True)
-class MapChoice:
-    """The example city, or the path at which Gradio stored the visitor's file, as one model sees it."""
-
-    model: str
-    is_example: bool = True
-    file: str | None = None
-    up: str | None = None
-    units: str | None = None
-
-    @property
-    def key(self) -> str:
-        return hashlib.sha256(ascii(self).encode()).hexdigest()
+    picture: dict[str, Any]
 
 
 class Locator:
     def __init__(self, pipelines: Mapping[str, LocalizationPipeline]) -> None:
-        self.pipelines = pipelines
+        self.pipelines, self._turns = pipelines, Turns()
 
-    def view(self, choice: MapChoice, text: str, spot: Any = None) -> tuple[str | None, dict[str, Any]]:
-        """The viewer's map, and what it shows on it: an answer, or a message. `spot` is the last one described."""
-        picture = None
-        try:
-            locate = self._pipeline(choice.model)
-            index, picture = _example(locate) if choice.is_example else _read_upload(locate, choice)
+    def view(self, question: MapQuestion) -> dict[str, Any]:
+        """The map, unless the page has it, with an `answer`, an `error` or `advice`."""
+        locate, upload, text = self._pipeline(question.model), question.upload, question.text or ""
+        if upload and not upload.files:
+            return {"advice": "Upload a map to begin."}
+        with self._turns.take():
+            index, picture = _read_upload(locate, upload) if upload else _example(locate)
+            reply = question.sending(lambda: {"picture": picture, "spots": [] if upload else _spots()}, question.model)
+            spot = None if upload else spot_near(question.spot or _spots()[0]["position"])
+            if spot and question.text is None:
+                text = spot.text
+                reply["described"] = {"text": text, "spot": spot.position}
             if not text.strip():
-                return picture, {"message": 'Describe a position, as in "The pose is north of a gray building."'}
-            answer = answer_data(locate, index, text)
-            if choice.is_example and spot and (truth := spot_near(spot)).fits(text):
-                error = math.dist(truth.position, answer["result"]["position"])
-                answer["truth"] = {"position": truth.position, "error": error}
-        except InputError as mistake:
-            return picture, {"message": str(mistake)}
-        return picture, {"answer": answer}
+                return reply | {"advice": 'Describe a position, as in "The pose is north of a gray building."'}
+            try:
+                answer = answer_data(locate, index, text)
+            except InputError as mistake:
+                return reply | {"error": str(mistake)}
+        if spot and spot.fits(text):
+            error = math.dist(spot.position, answer["result"]["position"])
+            answer["truth"] = {"position": spot.position, "error": error}
+        return reply | {"answer": answer}
 
     def locate(self, text: str, points: Any, model: str | None) -> dict[str, Any]:
         """`points` never reach a reader as text, which is a path."""
         locate = self._pipeline(model)
-        locate.processor([text])  # A faulty description is refused before a map is indexed.
-        index = _example(locate).indexed if points is None else _index_cloud(locate, _as_array(points), "the points")
-        return locate({"map": index, "text": text})
+        with self._turns.take():
+            locate.processor([text])  # A faulty description is refused before a map is indexed.
+            if points is None:
+                return locate({"map": _example(locate).indexed, "text": text})
+            return locate({"map": _index_cloud(locate, _as_array(points), "the points"), "text": text})
 
     def _pipeline(self, model: str | None) -> LocalizationPipeline:
         return self.pipelines[chosen_model(model, list(self.pipelines))]
@@ -80,16 +73,16 @@ def _example(locate: LocalizationPipeline) -> CityMap:
 
 
 @lru_cache(maxsize=CACHED_UPLOADS)
-def _read_upload(locate: LocalizationPipeline, choice: MapChoice) -> CityMap:
-    """Gradio stores an upload under the hash of its content, so only its sender can name it."""
-    if not choice.file:
-        raise InputError("Upload a map to begin.")
-    check_not_deleted(choice.file)
-    path = Path(choice.file)
+def _read_upload(locate: LocalizationPipeline, upload: Upload) -> CityMap:
+    path = Path(upload.files[0])
     with in_the_pages_words(str(path.parent)):
         if path.suffix.lower() == INDEX_SUFFIX:
-            return _city_map(locate, locate.index(path, choice.up, choice.units))
-        return _city_map(locate, _index_cloud(locate, path, path.name, choice.up, choice.units))
+            return _city_map(locate, locate.index(path, upload.up, upload.units))
+        return _city_map(locate, _index_cloud(locate, path, path.name, upload.up, upload.units))
+
+
+def _spots() -> list[dict[str, Any]]:
+    return [{"name": name, "text": spot.text, "position": spot.position} for name, spot in example_spots().items()]
 
 
 def _index_cloud(
@@ -99,13 +92,13 @@ def _index_cloud(
     if len(cells) > MOST_CELLS:
         raise InputError(
             f"{name}: {len(cells):,} cells, but the demo indexes at most {MOST_CELLS}; "
-            "run `cot3dref index` on it, and upload the .index file"
+            "index it with the cot3dref package, and upload the .index file"
         )
     return index_cells(locate.model, locate.processor, cells)
 
 
 def _city_map(locate: LocalizationPipeline, index: MapIndex) -> CityMap:
-    return CityMap(index, json.dumps(map_data(locate, index)))
+    return CityMap(index, map_data(locate, index))
 
 
 def _as_array(points: Any) -> np.ndarray:

@@ -14,11 +14,11 @@ from cot3dref.demo.answers import Answerer
 from cot3dref.demo.offer import offered_models
 from cot3dref.demo.page import build_page
 from cot3dref.demo.positions import Locator
+from cot3dref.demo.uploads import MOST_BYTES
 from modeling_cot3dref import GROUNDING, LOCALIZATION
 
-LARGEST_UPLOAD = "50mb"
-LONGEST_QUEUE = 32
-MOST_SESSIONS = 100  # Gradio keeps the last room and map that each was sent. One that it forgets goes on working.
+LONGEST_QUEUE = 32  # of the API
+MOST_SESSIONS = 100  # Nothing of ours is kept in them.
 
 
 def serve(
@@ -49,7 +49,7 @@ def start(
         ssr_mode=False,
         enable_monitoring=False,
         run_history=False,
-        max_file_size=LARGEST_UPLOAD,
+        max_file_size=MOST_BYTES,
         state_session_capacity=MOST_SESSIONS,
         footer_links=["api"],
         theme=gr.themes.Default(primary_hue="rose", font=["system-ui", "sans-serif"], font_mono=["monospace"]),

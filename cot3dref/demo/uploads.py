@@ -2,18 +2,49 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
 
 from modeling_cot3dref import InputError
 
 OWN = "Your own"
+MOST_BYTES = 50 * 2**20
+Together = Callable[[Sequence[str], Sequence[str]], list[str]]
 
 
-def check_not_deleted(file: str) -> None:
-    if not Path(file).is_file():
-        raise InputError(f"{Path(file).name}: uploads are deleted after an hour; upload it again")
+class Upload(BaseModel, frozen=True):
+    """The paths at which Gradio stored a visitor's files, and how to read them.
+
+    A path holds the hash of the file's content, so only its sender can name it.
+    """
+
+    files: tuple[str, ...] = ()
+    up: str | None = None
+    units: str | None = None
+    scan_id: str | None = None
+
+
+class Addition(BaseModel):
+    files: list[str]
+    added: list[str]
+
+    def gathered(self, received: Container[str], together: Together) -> dict[str, Any]:
+        """The added files, after those of the earlier ones that `together` keeps."""
+        check_received(Upload(files=tuple(self.added)), received)
+        names = {Path(file).name for file in self.added}
+        kept = together([file for file in self.files if file in received and Path(file).name not in names], self.added)
+        return {"files": [*kept, *self.added], "joined": bool(kept)}
+
+
+def check_received(upload: Upload, received: Container[str]) -> None:
+    """No other path is ever opened."""
+    for file in upload.files:
+        if file not in received:
+            raise InputError(f"{Path(file).name}: uploads are deleted after an hour; upload it again")
 
 
 @contextmanager

@@ -2,13 +2,14 @@
 
 import base64
 import json
+import re
 from itertools import groupby, product
 from typing import Any
 
 import numpy as np
 
 from modeling_cot3dref.scenes.box_geometry import footprint_areas, lower_corners, upper_corners
-from modeling_cot3dref.scenes.scene import Scene, normalize_label
+from modeling_cot3dref.scenes.scene import Scene, class_name
 
 MOST_POINTS = 80_000
 MOST_CANDIDATES = 12 * MOST_POINTS  # Of a larger cloud, only this many are considered.
@@ -35,14 +36,16 @@ def room_data(scene: Scene) -> dict[str, Any]:
             "yaw": float(yaws[position]),
             "color": None if np.isnan(colors[position]).any() else colors[position].round().tolist(),
             "part": parts[position],
+            "room": scene.rooms[position] if scene.rooms else "",
         }
         for position, box in enumerate(scene.boxes)
     ]
-    return {"size": (high - low).tolist(), "objects": objects, "points": _points(scene, parts, low, high)}
+    points = _points(scene, parts, low, high)
+    return {"middle": middle.tolist(), "size": (high - low).tolist(), "objects": objects, "points": points}
 
 
 def answer_data(scene: Scene, result: dict[str, Any]) -> dict[str, Any]:
-    """`result` must have been made with `details`."""
+    """`result` must have been made with `details`. It may also tell its `model`, `pins` and `viewpoint`."""
     steps = [
         {
             "object": scene.index_of(step["object_id"]),
@@ -51,17 +54,30 @@ def answer_data(scene: Scene, result: dict[str, Any]) -> dict[str, Any]:
         }
         for step in result["chain"]
     ]
-    return {"words": _words(result), "found": result["found"], "steps": steps, "json": json.dumps(result)}
+    return {
+        "words": _words(result),
+        "steps": steps,
+        "matches": [scene.index_of(match["object_id"]) for match in result["matches"]],
+        "phrase": result["chain"][-1]["phrase"],
+        "pins": {str(step): str(object_id) for step, object_id in result.get("pins", {}).items()},
+        **{key: result.get(key) for key in ("missing", "unmatched", "model", "viewpoint")},
+        "json": json.dumps(result),
+    }
 
 
 def _words(result: dict[str, Any]) -> list[dict[str, Any]]:
-    """The sentence in runs of characters that belong to one step, or to none."""
-    owners: list[int | None] = [None] * len(result["text"])
+    """The sentence in runs of characters that belong to one step or to none, and that the room fits or does not."""
+    text = result["text"]
+    owners: list[int | None] = [None] * len(text)
     for number, step in enumerate(result["chain"]):
         start, end = step["span"]
         owners[start:end] = [number] * (end - start)
-    runs = groupby(zip(owners, result["text"], strict=True), key=lambda pair: pair[0])
-    return [{"step": step, "text": "".join(character for _, character in run)} for step, run in runs]
+    unmatched = np.zeros(len(text), dtype=bool)
+    for phrase in result["unmatched"]:
+        for found in re.finditer(rf"(?<![^\W_]){re.escape(phrase)}(?![^\W_])", text):
+            unmatched[slice(*found.span())] = True
+    runs = groupby(zip(owners, unmatched.tolist(), text, strict=True), key=lambda character: character[:2])
+    return [{"step": step, "unmatched": flag, "text": "".join(last for *_, last in run)} for (step, flag), run in runs]
 
 
 def _shell_parts(scene: Scene, low: np.ndarray, high: np.ndarray) -> list[str | None]:
@@ -70,7 +86,7 @@ def _shell_parts(scene: Scene, low: np.ndarray, high: np.ndarray) -> list[str | 
     is_slab = (boxes[:, 5] < SLAB_THICKNESS) & (footprint_areas(boxes) > np.prod((high - low)[:2]) / 2)
     is_upright = (scene.boxes[:, 3:5].min(1) < SLAB_THICKNESS) & (boxes[:, 3:5].max(1) > 1.5) & (boxes[:, 5] > 1.5)
     shapes = np.select([is_slab & (boxes[:, 2] > low[2] + LOWEST_CEILING), is_slab, is_upright], [2, 0, 1], -1)
-    nouns = [normalize_label(label).rpartition(" ")[2].removesuffix("s") for label in scene.labels]
+    nouns = [class_name(label).rpartition(" ")[2].removesuffix("s") for label in scene.labels]
     return [
         noun if noun in SHELL else SHELL[shape] if shape >= 0 and noun in ("", "object") else None
         for noun, shape in zip(nouns, shapes, strict=True)

@@ -6,7 +6,6 @@ const HINT_COLORS = ["#0b6fd0", "#00805f", "#b85c00", "#6a3fd8", "#b0309b", "#7a
 
 const hintStyle = (hint) => `--color: ${HINT_COLORS[hint % HINT_COLORS.length]}`;
 const letter = (alternative) => String.fromCharCode(66 + alternative);
-const percent = (share) => `${Math.round(share * 100)}%`;
 const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
 const at = ([x, y], name, ...children) => svg("g", { class: name, transform: `translate(${x} ${y})` }, ...children);
 const line = ([x1, y1], [x2, y2], name) => svg("line", { x1, y1, x2, y2, class: name });

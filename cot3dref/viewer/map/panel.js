@@ -6,18 +6,15 @@ class Viewer {
   // `onPick` gets a position that was clicked, where `show` allows that.
   constructor(host, onPick = null) {
     this.onPick = onPick;
-    this.message = html("p", { class: "message", role: "alert" });
     this.maps = html("div", { class: "maps" });
     this.panel = html("aside", {});
-    const whole = html("section", {}, this.message, html("div", { class: "body" }, this.maps, this.panel));
-    host.attachShadow({ mode: "open" }).append(html("style", {}, STYLE), whole);
+    mount(host, STYLE, html("section", {}, this.maps, this.panel));
   }
 
-  show(map, answer, { message = "", pickable = false } = {}) {
+  show(map, answer, { pickable = false } = {}) {
     if (map !== this.map) this.ground = map && new Ground(map);
     Object.assign(this, { map, answer, pickable });
-    this.message.textContent = message;
-    this.panel.replaceChildren(...(answer ? this.explanation().filter(Boolean) : []));
+    refill(this.panel, ...(answer ? this.explanation() : []));
     this.look(answer?.result);
   }
 
@@ -75,8 +72,8 @@ class Viewer {
 
   placeRow(place, name, mark) {
     const where = span("where", coordinates(place.position), this.hasCities() && ` in ${place.city}`);
-    const settings = { class: `row ${name}`, type: "button", onclick: () => this.look(place) };
-    return html("button", settings, span("number", mark), where, span("score", percent(place.score)));
+    const settings = { class: `row ${name}`, onclick: () => this.look(place) };
+    return button(settings, span("number", mark), where, span("score", percent(place.score)));
   }
 
   hintRow({ text, label, box, score }, hint) {
@@ -87,9 +84,9 @@ class Viewer {
       enter();
     };
     const events = { onpointerenter: enter, onfocus: enter, onpointerleave: leave, onblur: leave, onclick };
-    const settings = { class: "row", type: "button", style: hintStyle(hint), ...events };
+    const settings = { class: "row", style: hintStyle(hint), ...events };
     const words = span("words", span("said", text), match);
-    return html("button", settings, span("number", hint + 1), words, span("score", percent(score)));
+    return button(settings, span("number", hint + 1), words, span("score", percent(score)));
   }
 
   emphasize(hint) {

@@ -1,14 +1,13 @@
-// What is drawn over the room: arrows and name tags.
+// What is drawn over the room: arrows, the speaker, rooms' names and objects' tags.
 
 const ANCHOR_COLORS = [[0, 114, 206], [0, 135, 104], [124, 77, 214], [176, 104, 0]];
 const TARGET_COLOR = [222, 28, 90];
+const SPEAKER_COLOR = [52, 60, 80];
 const TAG_HEIGHT = 24;
-const TOOL_BUTTONS = [0, 0, 270, 40];
 
 const stepColor = (step, count) => (step === count - 1 ? TARGET_COLOR : ANCHOR_COLORS[step % ANCHOR_COLORS.length]);
 const css = (color, alpha = 1) => `rgb(${color.map(Math.round).join(" ")} / ${alpha})`;
 const mix = (from, to, share) => from.map((value, c) => value + (to[c] - value) * share);
-const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`);
 
 function strokeWithHalo(context, path, color, width) {
   for (const [style, lineWidth] of [["rgb(255 255 255 / 0.85)", width + 2.5], [css(color), width]]) {
@@ -34,12 +33,32 @@ function drawArrow(context, from, to, color) {
   return mix(mix(from, to, 0.5), bend, 0.5);
 }
 
+// A figure on the floor at `feet`, with its field of view. Returns its tag.
+function drawSpeaker(context, camera, feet, heading) {
+  const ahead = (turn, metres) =>
+    camera.project([feet[0] + metres * Math.cos(heading + turn), feet[1] + metres * Math.sin(heading + turn), feet[2]]);
+  const [foot, head] = [camera.project(feet), camera.project([feet[0], feet[1], feet[2] + 1.5])];
+  const sight = new Path2D(`M${foot} L${[-0.5, -0.25, 0, 0.25, 0.5].map((turn) => ahead(turn, 1.2)).join(" L")} Z`);
+  Object.assign(context, { fillStyle: css([255, 196, 40], 0.55) }).fill(sight);
+  strokeWithHalo(context, sight, SPEAKER_COLOR, 1);
+  strokeWithHalo(context, new Path2D(`M${foot} L${head}`), SPEAKER_COLOR, 5);
+  strokeWithHalo(context, new Path2D(`M${head} h0.01`), SPEAKER_COLOR, 16);
+  return { at: head, text: "you", color: SPEAKER_COLOR, solid: true };
+}
+
+function drawRoomName(context, name, at, { ink, paper }) {
+  Object.assign(context, { font: "600 12px system-ui, sans-serif", textAlign: "center", textBaseline: "middle" });
+  Object.assign(context, { strokeStyle: css(paper, 0.85), lineWidth: 4 }).strokeText(name, ...at, 160);
+  Object.assign(context, { fillStyle: css(ink) }).fillText(name, ...at, 160);
+}
+
 // Each tag {at, text, color, solid} takes the first place near its object that covers no other tag, no tagged
-// object and none of the points `keptClear`.
-function drawTags(context, tags, keptClear, width, height) {
-  Object.assign(context, { font: "600 13px system-ui, sans-serif", textBaseline: "middle" });
+// object, none of the points `keptClear` and not the rectangle `tools`.
+function drawTags(context, allTags, keptClear, tools, { width, height }) {
+  const tags = allTags.filter(({ at: [x, y] }) => x > -40 && x < width + 40 && y > -200 && y < height + 40);
+  Object.assign(context, { font: "600 13px system-ui, sans-serif", textAlign: "left", textBaseline: "middle" });
   const taken = [...tags.map(({ at }) => at), ...keptClear].map(([x, y]) => [x - 22, y - 16, 44, 44]);
-  taken.push(TOOL_BUTTONS);
+  taken.push(tools);
   const overlaps = (a, b) => [0, 1].every((i) => a[i] < b[i] + b[i + 2] + 3 && b[i] < a[i] + a[i + 2] + 3);
   const placed = tags.map((tag) => {
     const text = tag.text.length > 34 ? `${tag.text.slice(0, 33)}…` : tag.text;

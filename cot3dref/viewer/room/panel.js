@@ -1,150 +1,145 @@
-// The whole picture: the sentence, the room and the list of steps. Users' text only ever becomes text nodes.
+// The whole picture: the sentence, the room with its tools, and the list of steps.
 
-function make(tag, properties, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children.filter(Boolean));
-  return node;
-}
-
-const button = (className, onclick, ...children) => make("button", { className, onclick, type: "button" }, ...children);
-const span = (className, ...children) => make("span", { className }, ...children);
-const bar = (share) => make("span", { className: "bar", style: `--share: ${share}` });
+const IS_TOUCHED = matchMedia("(pointer: coarse)").matches;
+const HINTS = {
+  turn: IS_TOUCHED ? "Drag to turn · two fingers move and zoom" : "Drag to turn · shift-drag to move",
+  move: "Drag to move",
+  place: "Press where you stand, and drag the way you face",
+};
 
 class Viewer {
-  // `onPins` gets {step from 1: object id} when the user corrects a step. Without it the answer can only be looked at.
-  constructor(host, onPins = null) {
-    const canvas = make("canvas", { tabIndex: 0, role: "img", ariaLabel: "The room; the arrow keys turn it" });
-    this.onPins = onPins;
-    this.view = new RoomView(canvas, (position) => this.pick(position));
-    this.sentence = make("p", { className: "sentence" });
-    this.notice = make("p", { className: "notice", role: "alert" });
-    this.tools = make("div", { className: "tools" });
-    this.panel = make("aside");
-    const hint = span("hint", "Drag to turn · shift-drag to move");
-    const body = make("div", { className: "body" }, make("figure", {}, canvas, this.tools, hint), this.panel);
-    const whole = make("section", {}, this.sentence, this.notice, body);
-    host.attachShadow({ mode: "open" }).append(make("style", {}, STYLE), whole);
+  // `onChange` gets {pins} or {viewpoint}, as a query has them. Without it the answer can only be looked at.
+  constructor(host, onChange = null) {
+    this.onChange = onChange;
+    this.canvas = html("canvas", { tabindex: 0, role: "img", "aria-label": "The room; the arrow keys do what dragging does" });
+    this.sentence = html("p", { class: "sentence" });
+    this.remarks = html("p", { class: "remarks", role: "status" });
+    this.tools = html("div", { class: "tools", role: "group", "aria-label": "View" });
+    this.hint = span("hint");
+    this.view = new RoomView(this.canvas, this.tools);
+    const edits = onChange && { correct: (position) => this.correct(position), undo: () => onChange({ pins: {} }) };
+    this.list = new ChainList({ toggle: (step) => this.toggle(step), hover: (position) => this.view.hover(position), ...edits });
+    new Gestures(this.view, {
+      click: (position) => this.pick(position),
+      doubleClick: () => this.look(null),
+      place: (speaker) => this.place(speaker),
+    });
+    const body = html("div", { class: "body" }, html("figure", {}, this.canvas, this.tools, this.hint), this.list.element);
+    const onkeydown = ({ key }) => key === "Escape" && this.escape();
+    mount(host, STYLE, html("section", { onkeydown }, this.sentence, this.remarks, body));
   }
 
-  show(room, answer, { pins = {}, message = "" } = {}) {
-    Object.assign(this, { answer, pins, steps: answer?.steps ?? [] });
-    if (room !== this.room) this.view.setRoom(room, this.steps);
-    this.room = room;
-    const doubt = answer?.found === false && "The target does not seem to be in this room; this is the best guess.";
-    this.notice.textContent = message || doubt || "";
+  // `pins` and `viewpoint` are what was asked, which may have got no answer.
+  show(room, answer, { pins = {}, viewpoint = null } = answer ?? {}) {
+    if (room !== this.room) this.view.setRoom(room);
+    Object.assign(this, { room, answer, pins, viewpoint });
+    this.view.setAnswer(answer, this.speaker());
+    const words = (answer?.words ?? []).map((run, number, runs) => this.words(run, run.step !== runs[number - 1]?.step));
+    this.sentence.replaceChildren(...words);
+    this.remarks.textContent = answer ? remarks(answer).join(" ") : "";
+    this.remarks.classList.toggle("warning", Boolean(answer?.missing || answer?.unmatched.length));
     this.look(null);
+    this.setMode(this.canvas.dataset.mode === "move" ? "move" : "turn");
   }
 
   look(focus) {
     this.focus = focus;
-    this.view.setChain(this.steps, focus);
-    this.sentence.replaceChildren(...(this.answer?.words ?? []).map((run) => this.words(run)));
-    this.panel.replaceChildren(...(this.answer ? this.chain() : []));
-    this.tools.replaceChildren(...(this.room ? this.toolButtons() : []));
+    this.view.setFocus(focus);
+    this.view.hover(-1);
+    this.list.show(this.room, this.answer, focus, this.pins);
   }
 
   toggle(step) {
     this.look(step === this.focus ? null : step);
-    this.panel.querySelectorAll(".step")[step].focus({ preventScroll: true });
+  }
+
+  escape() {
+    this.view.speaker = this.speaker();
+    this.setMode("turn");
+    this.look(null);
   }
 
   pick(position) {
-    const step = this.steps.findIndex(({ object }) => object === position);
-    if (this.focus !== null) this.correct(position);
-    else if (step >= 0) this.look(step);
+    const step = this.answer?.steps.findIndex(({ object }) => object === position) ?? -1;
+    if (this.focus === null) return step >= 0 && this.look(step);
+    const isChosen = position === this.answer.steps[this.focus].object;
+    if (isChosen || this.view.isBackground(position) || !this.onChange) this.look(null);
+    else this.correct(position);
   }
 
   // Later corrections are dropped, so that the rest of the chain can follow this one.
   correct(position) {
     const earlier = Object.entries(this.pins).filter(([step]) => step <= this.focus);
-    this.onPins?.({ ...Object.fromEntries(earlier), [this.focus + 1]: this.room.objects[position].id });
+    this.onChange({ pins: { ...Object.fromEntries(earlier), [this.focus + 1]: this.room.objects[position].id } });
   }
 
-  colorStyle(step) {
-    return `--color: ${css(stepColor(step, this.steps.length))}`;
+  // The picture's origin is the room's middle; a viewpoint is in the scene's own coordinates.
+  speaker() {
+    const { viewpoint, room } = this;
+    return viewpoint && { feet: minus(viewpoint.slice(0, 2), room.middle), heading: viewpoint[2] };
   }
 
-  words({ text, step }) {
-    if (step === null) return text;
-    const mark = make("mark", { style: this.colorStyle(step), onclick: () => this.toggle(step) }, text);
-    mark.dataset.number = step + 1;
-    return mark;
+  place({ feet, heading }) {
+    const viewpoint = [feet[0] + this.room.middle[0], feet[1] + this.room.middle[1], heading];
+    this.view.speaker = { feet, heading };
+    this.view.redraw();
+    this.setMode("turn");
+    this.onChange({ viewpoint: viewpoint.map((value) => Number(value.toFixed(3))) });
   }
 
-  name(position) {
-    const { label, id } = this.room.objects[position];
-    return span("name", span("label", label), " ", span("id", `#${id}`));
-  }
-
-  chain() {
-    const action = this.onPins ? "see its runners-up, or to correct it" : "see its runners-up";
-    const advice = this.focus === null ? `Click a step to ${action}.` : "Objects are shaded by their probability.";
-    return [
-      make("h2", {}, "The chain"),
-      make("ol", {}, ...this.steps.map((_, step) => this.stepItem(step))),
-      make("p", { className: "advice" }, advice),
-      make(
-        "footer",
-        {},
-        this.focus !== null && button("plain", () => this.look(null), "Whole chain"),
-        Object.keys(this.pins).length > 0 && button("plain", () => this.onPins({}), "Undo corrections"),
-        button("plain", () => this.download(), "Download JSON"),
-      ),
-    ];
-  }
-
-  stepItem(step) {
-    const { object, probabilities } = this.steps[step];
-    const [isOpen, isTarget] = [step === this.focus, step === this.steps.length - 1];
-    const role = `${isTarget ? "target" : "anchor"}${step + 1 in this.pins ? " · your choice" : ""}`;
-    const score = span("score", percent(probabilities[object]));
-    const text = span("what", span("role", role), this.name(object));
-    const head = button("step", () => this.toggle(step), span("number", `${step + 1}`), text, score);
-    head.ariaExpanded = isOpen;
-    const className = `${isOpen ? "open" : ""} ${isTarget ? "target" : ""}`;
-    return make("li", { className, style: this.colorStyle(step) }, head, isOpen && this.runnersUp(step));
-  }
-
-  runnersUp(step) {
-    const { runnersUp, probabilities } = this.steps[step];
-    const rows = runnersUp.map((position) => {
-      const share = probabilities[position];
-      const row = button("other", () => this.correct(position), this.name(position), bar(share), percent(share));
-      row.onpointerenter = () => this.view.hover(position);
-      row.onpointerleave = () => this.view.hover(-1);
-      row.classList.toggle("inert", !this.onPins);
-      return row;
-    });
-    return make("div", { className: "others" }, ...rows, this.onPins && this.chooser());
-  }
-
-  chooser() {
-    const options = this.room.objects.map(({ label, id }, value) => make("option", { value }, `${label} #${id}`));
-    options.sort((a, b) => a.text.localeCompare(b.text, "en", { numeric: true }));
-    const prompt = make("option", { value: "", disabled: true, selected: true }, "Or pick one, here or in the room");
-    const onchange = (event) => this.correct(Number(event.target.value));
-    return make("select", { onchange, ariaLabel: "Correct this step" }, prompt, ...options);
-  }
-
-  toolButtons() {
+  startPlacing() {
     const { view } = this;
-    const tool = (text, title, change) => Object.assign(button("plain", () => view.move(change), text), { title });
-    const swap = ({ target }) => {
+    view.standAt(view.speaker ? view.feet() : view.floorAt([view.camera.width / 2, 0.75 * view.camera.height]));
+    this.setMode("place");
+    this.canvas.focus({ preventScroll: true });
+  }
+
+  words({ text, step, unmatched }, isFirst) {
+    const run = unmatched ? html("u", { title: "Nothing here fits this" }, text) : text;
+    if (step === null) return run;
+    const settings = { style: stepStyle(step, this.answer.steps.length), "data-number": isFirst ? step + 1 : null };
+    return html("mark", { ...settings, onclick: () => this.toggle(step) }, run);
+  }
+
+  setMode(mode) {
+    this.canvas.dataset.mode = mode;
+    this.hint.textContent = HINTS[mode];
+    refill(this.tools, ...this.viewTools(mode), ...(this.onChange ? this.speakerTools(mode) : []));
+  }
+
+  viewTools(mode) {
+    const { view } = this;
+    const swap = () => {
       view.showsPoints = !view.showsPoints;
-      target.textContent = view.showsPoints ? "Show boxes" : "Show points";
       view.redraw();
+      this.setMode(mode);
+    };
+    const reset = () => {
+      view.camera.straighten();
+      view.frameAnswer();
     };
     return [
-      ...(view.cloud ? [button("plain", swap, view.showsPoints ? "Show boxes" : "Show points")] : []),
-      tool("+", "Zoom in", (camera) => camera.magnify(1.3)),
-      tool("−", "Zoom out", (camera) => camera.magnify(1 / 1.3)),
-      tool("Reset", "Reset the view", (camera) => camera.reset()),
+      view.cloud && tool(view.showsPoints ? "Show boxes" : "Show points", swap, { "data-key": "swap" }),
+      tool("+", () => view.zoom(1.4), { "aria-label": "Zoom in" }),
+      tool("−", () => view.zoom(1 / 1.4), { "aria-label": "Zoom out" }),
+      tool("Move", () => this.setMode(mode === "move" ? "turn" : "move"), { "aria-pressed": mode === "move" }),
+      tool("Reset", reset, { "aria-label": "Reset the view" }),
     ];
   }
 
-  download() {
-    const href = URL.createObjectURL(new Blob([this.answer.json], { type: "application/json" }));
-    make("a", { href, download: "result.json" }).click();
-    URL.revokeObjectURL(href);
+  speakerTools(mode) {
+    const turn = (angle) => () => this.place({ ...this.view.speaker, heading: this.view.speaker.heading + angle });
+    const toggle = () => (mode === "place" ? this.escape() : this.startPlacing());
+    const remove = () => this.onChange({ viewpoint: null });
+    return [
+      tool("Place the speaker", toggle, { "aria-pressed": mode === "place" }),
+      this.viewpoint && tool("↺", turn(Math.PI / 4), { "aria-label": "Turn the speaker left" }),
+      this.viewpoint && tool("↻", turn(-Math.PI / 4), { "aria-label": "Turn the speaker right" }),
+      this.viewpoint && tool("×", remove, { "aria-label": "Remove the speaker", "data-heir": "Place the speaker" }),
+    ];
   }
+}
+
+function tool(text, onclick, settings) {
+  return button({ class: "plain", "data-key": text, title: settings["aria-label"], onclick, ...settings }, text);
 }

@@ -10,7 +10,7 @@ class Cloud {
     this.light = decode(light, Uint8Array);
     this.owners = decode(owners, Int16Array);
     // Where an object has few points for its size, they are drawn larger, so that it still looks solid.
-    const counts = new Uint32Array(objects.length);
+    const counts = (this.counts = new Uint32Array(objects.length));
     for (const owner of this.owners) if (owner >= 0) counts[owner] += 1;
     this.spacing = spacing;
     this.spacings = objects.map(({ size: [x, y, z] }, i) =>

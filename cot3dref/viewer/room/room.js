@@ -1,31 +1,83 @@
-// The room on a canvas, with the chain or one step drawn on it, and the mouse, touch and keys that move it.
+// The room on a canvas, with the chain or one step drawn on it.
 
-const PALE = [240, 242, 246];
 const GREY = [168, 174, 186];
 const INK = [40, 46, 60];
+const LIGHT_THEME = { paper: [240, 242, 246], ink: INK, shell: 0.6 };
+const DARK_THEME = { paper: [52, 55, 63], ink: [236, 238, 242], shell: 0.72 };
 const LIGHT = [0.35, 0.2, 0.9];
 const LEAST_TAGGED = 0.01;
-const KEY_TURNS = { ArrowLeft: [-0.15, 0], ArrowRight: [0.15, 0], ArrowUp: [0, -0.1], ArrowDown: [0, 0.1] };
+const MOST_TAGGED_MATCHES = 6;
 
 class RoomView {
-  constructor(canvas, onPick) {
-    Object.assign(this, { canvas, onPick, context: canvas.getContext("2d"), objects: [], steps: [], hovered: -1 });
+  constructor(canvas, tools) {
+    Object.assign(this, { canvas, tools, context: canvas.getContext("2d"), objects: [], steps: [], hovered: -1 });
     new ResizeObserver(() => this.redraw()).observe(canvas);
-    this.listen();
+    canvas.ontransitionend = () => this.redraw(); // Its colour changes with the theme.
   }
 
-  setRoom(room, steps) {
-    this.objects = (room?.objects ?? []).map((object) => ({ ...object, ...boxShape(object) }));
-    this.cloud = room?.points && new Cloud(room.points, room.objects);
-    this.showsPoints = Boolean(this.cloud);
-    this.camera = room && new Camera(room.size, room.objects[steps.at(-1)?.object]?.centre ?? [1, 1]);
-    this.hovered = -1;
+  setRoom(room) {
+    this.objects = room.objects.map((object) => ({ ...object, ...boxShape(object) }));
+    this.cloud = room.points && new Cloud(room.points, room.objects);
+    Object.assign(this, { showsPoints: Boolean(this.cloud), camera: null, looks: null, hovered: -1 });
+    const rooms = Map.groupBy(this.objects, ({ room }) => room);
+    this.rooms = rooms.size > 1 ? [...rooms].filter(([name]) => name) : [];
+  }
+
+  // `speaker` is {feet, heading}, or null.
+  setAnswer(answer, speaker) {
+    Object.assign(this, { steps: answer?.steps ?? [], matches: answer?.matches ?? [], missing: answer?.missing, speaker });
+    this.setFocus(null);
+    this.camera ??= new Camera(this.cutaway.offset, this.rooms.length ? 0.95 : 0.66);
+    this.frameAnswer();
   }
 
   // `focus` is the step to look at alone, or null for the whole chain.
-  setChain(steps, focus) {
-    Object.assign(this, { steps, focus });
+  setFocus(focus) {
+    this.focus = focus;
+    this.subject = this.objects[this.steps.at(focus ?? -1)?.object];
+    this.cutaway = new Cutaway(this.objects, this.subject);
     this.redraw();
+  }
+
+  marked() {
+    return [...this.steps.map(({ object }) => object), ...this.matches];
+  }
+
+  frameAnswer() {
+    const points = this.marked().flatMap((position) => this.objects[position].corners);
+    if (this.speaker) points.push(this.feet());
+    const { centre, size } = this.cutaway.storey;
+    const whole = bounds([...points, ...boxShape({ centre, size, yaw: 0 }).corners]);
+    this.move((camera) => camera.frame(this.steps.length ? surroundings(bounds(points), whole) : whole));
+  }
+
+  zoom(factor) {
+    this.move((camera) => (factor > 1 && this.subject ? camera.approach(factor, this.subject.centre) : camera.magnify(factor)));
+  }
+
+  move(change) {
+    const { camera, canvas } = this;
+    change(camera);
+    if (canvas.clientWidth) camera.aim(canvas.clientWidth, canvas.clientHeight);
+    this.redraw();
+  }
+
+  floorAt(pixel) {
+    return this.camera.unproject(pixel, this.cutaway.floor);
+  }
+
+  feet() {
+    return [...this.speaker.feet.slice(0, 2), this.cutaway.floor];
+  }
+
+  standAt(feet, facing = this.camera.centre) {
+    this.speaker = { feet, heading: Math.atan2(facing[1] - feet[1], facing[0] - feet[0]) };
+    this.redraw();
+  }
+
+  hover(position) {
+    if (position !== this.hovered) this.redraw();
+    this.hovered = position;
   }
 
   redraw() {
@@ -36,41 +88,48 @@ class RoomView {
   }
 
   draw() {
-    const { canvas, context, camera } = this;
+    const { canvas, context, camera, tools } = this;
     const [width, height] = [canvas.clientWidth, canvas.clientHeight];
     Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
     if (!camera || !width || !height) return;
+    this.theme = getComputedStyle(canvas).color === "rgb(0, 0, 0)" ? LIGHT_THEME : DARK_THEME;
     context.scale(devicePixelRatio, devicePixelRatio);
     Object.assign(context, { lineJoin: "round", lineCap: "round" });
     camera.aim(width, height);
-    this.looks = [...this.objects, {}].map((object, position) => this.look(object, position));
-    this.drawBoxes();
+    const marked = new Set(this.marked());
+    this.looks = [...this.objects, null].map((object, position) => this.look(object, position, marked.has(position)));
+    // Beside points, the floor fills the gaps between them, and a box stands for an object that has none.
+    const isBoxed = (position) => !this.showsPoints || !this.cloud.counts[position];
+    this.drawBoxes((position, { part }) => part === "floor" || (part && isBoxed(position)));
     if (this.showsPoints) this.cloud.draw(context, camera, this.looks, width, height);
+    this.drawBoxes((position, { part }) => !part && isBoxed(position));
+    this.drawRoomNames();
     const tags = this.focus === null ? this.drawChain() : this.drawStep();
     const arrows = this.focus === null ? this.drawArrows() : [];
+    if (this.speaker) tags.push(drawSpeaker(context, camera, this.feet(), this.speaker.heading));
     if (this.hovered >= 0) tags.push(this.mark(this.hovered, this.hoverText(), INK, 1, false));
-    drawTags(context, tags, arrows, width, height);
+    drawTags(context, tags, arrows, [tools.offsetLeft, tools.offsetTop, tools.offsetWidth, tools.offsetHeight], camera);
   }
 
-  // How far an object's own colour gives way to a tint; null for the ceiling and the walls that are in the way.
-  look(object, position) {
-    if (object.part === "ceiling" || (object.part === "wall" && dot(object.outward, this.camera.toward) > 0)) return null;
+  // How far an object's own colour gives way to a tint; null if it is in the way. `object` is null for stray points.
+  look(object, position, isMarked) {
+    const { paper, shell } = this.theme;
+    if (object && this.cutaway.hides(object, this.camera) && (object.part || !isMarked)) return null;
     if (this.focus !== null) {
       const strength = Math.sqrt(this.steps[this.focus].probabilities[position] ?? 0);
-      const plain = object.part ? PALE : mix(PALE, GREY, 0.45);
+      const plain = object?.part ? paper : mix(paper, GREY, 0.45);
       return { tint: mix(plain, stepColor(this.focus, this.steps.length), strength), share: 0.92 };
     }
-    if (object.part) return { tint: PALE, share: 0.6 };
-    return { tint: PALE, share: !this.steps.length || this.steps.some((step) => step.object === position) ? 0 : 0.22 };
+    const faded = object && this.cutaway.isElsewhere(object) ? 0.55 : 0.22;
+    return { tint: paper, share: object?.part ? shell : !this.steps.length || isMarked ? 0 : faded };
   }
 
-  // Beside points, only the floor is drawn: it fills the gaps between them.
-  drawBoxes() {
+  drawBoxes(isDrawn) {
     const { context, camera } = this;
     const layer = (object) => ({ floor: 0, wall: 1 })[object.part] ?? 2;
     const shown = this.objects
       .map((object, position) => ({ ...object, look: this.looks[position] }))
-      .filter((object) => object.look && (!this.showsPoints || object.part === "floor"))
+      .filter((object, position) => object.look && isDrawn(position, object))
       .sort((a, b) => layer(a) - layer(b) || dot(a.centre, camera.toward) - dot(b.centre, camera.toward));
     for (const { color, look, faces, part } of shown) {
       const base = mix(color ?? GREY, look.tint, look.share);
@@ -78,18 +137,30 @@ class RoomView {
         const path = camera.outline([face]);
         const lit = mix(base, INK, (part ? 0.08 : 0.2) * (0.9 - dot(face.normal, LIGHT)));
         Object.assign(context, { fillStyle: css(lit, part ? 0.9 : 0.72) }).fill(path);
-        Object.assign(context, { strokeStyle: css(mix(base, INK, 0.5), 0.35), lineWidth: 0.75 }).stroke(path);
+        Object.assign(context, { strokeStyle: css(mix(base, this.theme.ink, 0.5), 0.35), lineWidth: 0.75 }).stroke(path);
       }
+    }
+  }
+
+  drawRoomNames() {
+    for (const [name, objects] of this.rooms) {
+      const here = objects.filter((object) => this.cutaway.isOnStorey(object));
+      if (here.length <= objects.length / 2) continue;
+      const { centre, size } = bounds(here.flatMap(({ corners }) => corners));
+      drawRoomName(this.context, name, this.camera.project([centre[0], centre[1], centre[2] - size[2] / 2]), this.theme);
     }
   }
 
   drawChain() {
     const { steps, objects } = this;
-    return steps.map(({ object }, step) => {
+    const others = this.matches.slice(1).map((match) => this.mark(match, `${objects[match].label} · also fits`, TARGET_COLOR, 2.5, false));
+    const chain = steps.map(({ object }, step) => {
       const isTarget = step === steps.length - 1;
-      const text = `${step + 1}  ${objects[object].label}${isTarget ? " · target" : ""}`;
-      return this.mark(object, text, stepColor(step, steps.length), isTarget ? 3.5 : 2, true);
+      const role = isTarget ? ` · ${targetRole(this.missing)}` : "";
+      const isSure = !(isTarget && this.missing);
+      return this.mark(object, `${step + 1}  ${objects[object].label}${role}`, stepColor(step, steps.length), isTarget && isSure ? 3.5 : 2, isSure);
     });
+    return [...chain, ...(others.length <= MOST_TAGGED_MATCHES ? others : [])];
   }
 
   drawArrows() {
@@ -123,6 +194,12 @@ class RoomView {
     return `${label} (${id})${share === undefined ? "" : `  ${percent(share)}`}`;
   }
 
+  // Empty space, the floor and the walls. A wall counts as an object while a step that is a wall is open.
+  isBackground(position) {
+    const part = this.objects[position]?.part;
+    return position < 0 || (Boolean(part) && !(this.focus !== null && part === "wall" && this.subject.part === "wall"));
+  }
+
   // The object whose point is under the pointer, or else the smallest whose box is.
   objectAt(x, y) {
     const { camera, objects } = this;
@@ -134,53 +211,5 @@ class RoomView {
     const hits = [...objects.keys()].filter((position) => this.looks[position] && objects[position].faces.some(isUnder));
     const isShell = (position) => Boolean(objects[position].part);
     return hits.sort((a, b) => isShell(a) - isShell(b) || objects[a].volume - objects[b].volume)[0] ?? -1;
-  }
-
-  move(change) {
-    if (this.camera) change(this.camera);
-    this.redraw();
-  }
-
-  hover(position) {
-    if (position !== this.hovered) this.redraw();
-    this.hovered = position;
-  }
-
-  listen() {
-    const on = (name, handler) => this.canvas.addEventListener(name, handler);
-    let drag = null;
-    on("pointerdown", (event) => {
-      drag = { x: event.clientX, y: event.clientY, travel: 0 };
-      this.canvas.setPointerCapture(event.pointerId);
-    });
-    on("pointermove", (event) => {
-      if (!drag) {
-        const position = this.objectAt(event.offsetX, event.offsetY);
-        return this.hover(this.focus === null && this.objects[position]?.part ? -1 : position);
-      }
-      const [dx, dy] = [event.clientX - drag.x, event.clientY - drag.y];
-      drag = { x: event.clientX, y: event.clientY, travel: drag.travel + Math.hypot(dx, dy) };
-      this.move((camera) => {
-        if (event.shiftKey) camera.pan = [camera.pan[0] + dx, camera.pan[1] + dy];
-        else camera.turn(dx / 150, dy / 200);
-      });
-    });
-    on("pointerup", (event) => {
-      const position = drag?.travel < 5 && event.button === 0 ? this.objectAt(event.offsetX, event.offsetY) : -1;
-      drag = null;
-      if (position >= 0) this.onPick(position);
-    });
-    on("pointercancel", () => (drag = null));
-    on("pointerleave", () => this.hover(-1));
-    on("wheel", (event) => {
-      if (!event.ctrlKey && !this.canvas.matches(":focus")) return; // The page scrolls, until the room is clicked.
-      event.preventDefault();
-      this.move((camera) => camera.magnify(Math.exp(-clamp(event.deltaY, -40, 40) / 250)));
-    });
-    on("keydown", (event) => {
-      if (!KEY_TURNS[event.key]) return;
-      event.preventDefault();
-      this.move((camera) => camera.turn(...KEY_TURNS[event.key]));
-    });
   }
 }

@@ -1,7 +1,6 @@
-"""What the map's viewer is given to draw. How it draws is in test_demo.py."""
+"""What the map's viewer is given to draw. How it draws is in the demo's tests."""
 
 import base64
-import json
 from types import SimpleNamespace
 from unittest.mock import patch
 
@@ -10,11 +9,13 @@ import pytest
 import torch
 
 import cot3dref
-from cot3dref.demo.positions import MOST_CELLS, Locator, MapChoice
+from cot3dref.demo.positions import MOST_CELLS, Locator
+from cot3dref.demo.questions import MapQuestion
 from cot3dref.demo.spots import example_spots, spot_near
 from cot3dref.viewer.map_data import map_data, tie_points
 from dataset_scripts.hints import COMPASS
 from dataset_scripts.synthetic.city.points import CLASSES, example_city, generate_city
+from modeling_cot3dref import InputError
 
 HINTS = "The pose is north of a gray building. The pose is on-top of a green road."
 PROCESSOR = SimpleNamespace(class_names=["pole", "road"], cell_size=48, cell_stride=16)
@@ -35,7 +36,9 @@ def one_cell():
 
 
 def view(locate, path, **frame):
-    return Locator({"bundled": locate}).view(MapChoice("bundled", False, str(path), **frame), HINTS)
+    question = MapQuestion(place="Your own", model="bundled", text=HINTS, upload={"files": [str(path)], **frame})
+    reply = Locator({"bundled": locate}).view(question)
+    return reply["place"]["picture"], reply["answer"]
 
 
 def test_pixels_run_from_the_north_west(one_cell):
@@ -78,27 +81,26 @@ def test_an_index_and_a_cloud_in_centimetres_show_the_same(locate, tmp_path):
     locate.index(tmp_path / "town.npz", units="cm").save(tmp_path / "town.INDEX")
     picture, shown = view(locate, tmp_path / "town.INDEX")
     assert (picture, shown) == view(locate, tmp_path / "town.npz", units="cm")
-    assert len(shown["answer"]["retrieved"]) == min(10, len(json.loads(picture)["centres"]))
-    assert view(locate, tmp_path / "town.npz")[1] == {
-        "message": "town.npz: no square of 10 m has 50 points; set Units if it is not in metres"
-    }
+    assert len(shown["retrieved"]) == min(10, len(picture["centres"]))
+    with pytest.raises(InputError, match=r"^town.npz: no square of 10 m has 50 points; set Units if it is not in"):
+        view(locate, tmp_path / "town.npz")
 
 
 def test_a_large_cloud_is_refused_before_any_cell_is_indexed(locate, tmp_path):
     xyz = np.repeat(np.arange(MOST_CELLS + 1), 50)[:, None] * [10, 0, 0] + 5.0
     np.savez(tmp_path / "long.npz", xyz=xyz, rgb=np.full(xyz.shape, 100, np.uint8))
-    with patch.object(locate.model.extractor, "forward", side_effect=AssertionError):
-        picture, shown = view(locate, tmp_path / "long.npz")
-    assert picture is None
-    assert shown["message"].startswith("long.npz: 601 cells, but the demo indexes at most 600; run `cot3dref index`")
+    with (
+        patch.object(locate.model.extractor, "forward", side_effect=AssertionError),
+        pytest.raises(InputError, match=r"^long.npz: 601 cells, but the demo indexes at most 600"),
+    ):
+        view(locate, tmp_path / "long.npz")
 
 
 def test_faulty_uploads_are_named_without_the_servers_folder(locate, tmp_path):
     (tmp_path / "notes.txt").write_text("a city")
     (tmp_path / "empty.ply").touch()
     np.savez(tmp_path / "plain.npz", xyz=np.zeros((60, 3)))
-    causes = {"notes.txt": "expected a point cloud", "empty.ply": "", "plain.npz": "no colours", "gone.ply": "deleted"}
+    causes = {"notes.txt": "expected a point cloud", "empty.ply": "", "plain.npz": "no colours"}
     for name, cause in causes.items():
-        message = view(locate, tmp_path / name)[1]["message"]
-        assert message.startswith(name)
-        assert cause in message
+        with pytest.raises(InputError, match=f"^{name}.*{cause}"):
+            view(locate, tmp_path / name)

@@ -1,4 +1,4 @@
-"""What the viewer is given to draw. How it draws is in test_demo.py."""
+"""What the viewer is given to draw. How it draws is in the demo's tests."""
 
 import base64
 import copy
@@ -59,10 +59,18 @@ def test_a_large_cloud_is_thinned(monkeypatch):
 def test_the_coloured_runs_spell_the_sentence(text, data):
     ends = st.lists(st.integers(0, len(text)), min_size=2, max_size=2).map(sorted)
     spans = data.draw(st.lists(ends, min_size=1, max_size=4))
-    chain = [{"object_id": 0, "span": span, "alternatives": [], "probabilities": []} for span in spans]
-    words = answer_data(room(), {"text": text, "found": True, "chain": chain})["words"]
+    chain = [{"object_id": 0, "phrase": "", "span": span, "alternatives": [], "probabilities": []} for span in spans]
+    unmatched = [text[slice(*data.draw(ends))] or text]
+    words = answer_data(room(), {"text": text, "chain": chain, "matches": [], "unmatched": unmatched})["words"]
     assert "".join(run["text"] for run in words) == text
     assert "".join(run["text"] for run in words if run["step"] == len(spans) - 1) == text[slice(*spans[-1])]
+
+
+def test_an_unmatched_phrase_is_not_found_inside_another_word():
+    chain = [{"object_id": 0, "phrase": "the", "span": [0, 3], "alternatives": [], "probabilities": []}]
+    result = {"text": "the bedside lamp by the bed.", "chain": chain, "matches": [], "unmatched": ["bed"]}
+    runs = [(run["text"], run["unmatched"]) for run in answer_data(room(), result)["words"]]
+    assert runs == [("the", False), (" bedside lamp by the ", False), ("bed", True), (".", False)]
 
 
 def test_a_result_shows_in_a_notebook_and_is_still_plain_data(make_model):
