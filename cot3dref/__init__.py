@@ -31,6 +31,14 @@ def load_pipeline(
     return pipeline(loaded, processor=processor, task=loaded.config.task, device=device, **options)
 
 
+def open_scene(source: Any, scan_id: str | None = None, device: Any = None, **reading: Any) -> Any:
+    """As `modeling_cot3dref.load_scene`, but the bundled segmenter finds the objects of a raw cloud or a plain mesh."""
+    from cot3dref.raw_scans import open_scenes
+    from modeling_cot3dref import load_scene
+
+    return load_scene(open_scenes(source, device, **reading), scan_id)
+
+
 def example_map() -> dict[str, Any]:
     """The raw points of a small generated city, as `xyz` and `rgb`."""
     from dataset_scripts.synthetic.city.points import example_city

@@ -2,6 +2,7 @@
 
 import io
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,9 +12,11 @@ from modeling_cot3dref.storage.files import write_whole
 
 
 def write_table(scene: Scene, path: Path) -> None:
-    assert scene.colors is not None and scene.scores is not None
-    numbers = np.column_stack([scene.boxes, scene.colors, scene.scores]).round(4)
-    table = pd.DataFrame(numbers, columns=["cx", "cy", "cz", "sx", "sy", "sz", "r", "g", "b", "score"])
+    assert scene.scores is not None
+    table = pd.DataFrame(scene.boxes, columns=["cx", "cy", "cz", "sx", "sy", "sz"])
+    if scene.colors is not None:
+        table[["r", "g", "b"]] = scene.colors
+    table = table.assign(score=scene.scores).round(4)
     table.insert(0, "label", scene.labels)
     write_whole(path, table.set_axis(scene.object_ids).to_csv(index_label="object_id").encode())
 
@@ -21,11 +24,6 @@ def write_table(scene: Scene, path: Path) -> None:
 def write_points(scene: Scene, path: Path) -> None:
     assert scene.points is not None and scene.point_objects is not None
     file, ids = io.BytesIO(), np.append(scene.object_ids, -1).astype(np.int32)[scene.point_objects]
-    np.savez(
-        file,
-        xyz=scene.points[:, :3],
-        rgb=scene.points[:, 3:].round().astype(np.uint8),
-        object_id=ids,
-        labels=scene.labels,
-    )
+    colors: dict[str, Any] = {} if scene.colors is None else {"rgb": scene.points[:, 3:].round().astype(np.uint8)}
+    np.savez(file, xyz=scene.points[:, :3], object_id=ids, labels=scene.labels, **colors)
     write_whole(path, file.getvalue())

@@ -14,10 +14,11 @@ from .grounding.inputs import checked_viewpoint
 from .grounding.results import Result
 from .hub.pipeline import TaskPipeline, check_options
 from .scene_loading import load_scene, load_scenes
+from .scenes.reading import READING_OPTIONS, Reading
 from .scenes.scene import Scene
 from .storage.files import file_version
 
-QUERY_KEYS = ("scene", "text", "scan_id", "pins", "viewpoint", "up", "units")
+QUERY_KEYS = ("scene", "text", "scan_id", "pins", "viewpoint", *READING_OPTIONS)
 SENTENCES_AT_ONCE = 32
 OBJECT_PAIRS_AT_ONCE = 1_000_000  # Over all sentences of a batch: this bounds the memory that large rooms take.
 
@@ -45,7 +46,7 @@ class GroundingPipeline(TaskPipeline):
     ground({"scene": "room.csv", "text": "the chair closest to the bookshelf"})
     ```
 
-    A query may also have `scan_id`, `pins`, `viewpoint`, `up` and `units`, as in the processor. A list of queries gives
+    A query may also have `scan_id`, `pins`, `viewpoint` and the options of `load_scenes`. A list of queries gives
     a list of results in the same order. `top_k` and `details` are as in `post_process_grounding`.
     """
 
@@ -98,12 +99,12 @@ def _batches(queries: list[Any], most_sentences: int) -> Iterator[tuple[list[int
         source = query["scene"]
         name = os.fspath(source) if isinstance(source, str | os.PathLike) else id(source)
         room = (repr(query.get("scan_id")), repr(query.get("viewpoint")))
-        sources[name, repr(query.get("up")), repr(query.get("units"))][room].append(number)
-    for rooms in sources.values():
+        sources[name, Reading.of({key: query.get(key) for key in READING_OPTIONS})][room].append(number)
+    for (_, reading), rooms in sources.items():
         scenes = None
         for numbers in rooms.values():
             first = queries[numbers[0]]
-            scenes = scenes or _open(first["scene"], first.get("up"), first.get("units"))
+            scenes = scenes or _open(first["scene"], reading)
             scene = load_scene(scenes, first.get("scan_id"))
             viewpoint = None if first.get("viewpoint") is None else checked_viewpoint(first["viewpoint"])
             numbers.sort(key=lambda number: len(str(queries[number]["text"])))
@@ -120,15 +121,15 @@ def _check_query(query: Any) -> None:
         raise InputError(f"a query has the unknown key {unknown[0]!r}; it may have {', '.join(QUERY_KEYS)}")
 
 
-def _open(source: Any, up: str | None, units: str | None) -> Mapping[str, Scene]:
+def _open(source: Any, reading: Reading) -> Mapping[str, Scene]:
     """A file is read again only if it has changed. Anything else may have changed unseen."""
     if isinstance(source, str) and source == "example":
-        return _read_unchanged(source, (), up, units)
+        return _read_unchanged(source, (), reading)
     if isinstance(source, str | os.PathLike) and os.path.isfile(source):
-        return _read_unchanged(Path(source), file_version(source), up, units)
-    return load_scenes(source, up=up, units=units)
+        return _read_unchanged(Path(source), file_version(source), reading)
+    return load_scenes(source, **vars(reading))
 
 
 @lru_cache(maxsize=2)
-def _read_unchanged(source: Any, version: tuple, up: str | None, units: str | None) -> Mapping[str, Scene]:
-    return load_scenes(source, up=up, units=units)
+def _read_unchanged(source: Any, version: tuple, reading: Reading) -> Mapping[str, Scene]:
+    return load_scenes(source, **vars(reading))

@@ -3,6 +3,7 @@
 from typing import Any
 
 from .hub.pipeline import TaskPipeline, check_options
+from .scenes.reading import READING_OPTIONS
 from .scenes.scene import Scene
 
 
@@ -13,7 +14,7 @@ class SegmentationPipeline(TaskPipeline):
     scene = segment("scan.ply")
     ```
 
-    `up` and `units` are as in the processor. A list of clouds gives a list of scenes.
+    `up`, `units` and the other options of reading are as in the processor. A list gives a list of scenes.
     """
 
     def __call__(self, inputs: Any, **options: Any) -> Any:
@@ -23,7 +24,7 @@ class SegmentationPipeline(TaskPipeline):
         return self.run_single(inputs, options, {}, {})
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict, dict, dict]:
-        check_options(options, "up", "units")
+        check_options(options, *READING_OPTIONS)
         return options, {}, {}
 
     def preprocess(self, cloud: Any, **options: Any) -> dict[str, Any]:

@@ -72,19 +72,19 @@ class CoT3DRefProcessor(TaskProcessor):
         scan_id: str | None = None,
         pins: Pins | Sequence[Pins | None] | None = None,
         viewpoint: Sequence[float] | None = None,
-        up: str | None = None,
-        units: str | None = None,
+        *,
         return_tensors: str = "pt",
+        **reading: Any,
     ) -> GroundingInputs:
         """Prepare one or several sentences about one scene.
 
         Args:
-            scene, scan_id, up, units: As for `load_scene`.
+            scene, scan_id, reading: As for `load_scene`.
             pins: `{step: object id}`, counting steps from 1; or one such mapping for each sentence.
             viewpoint: The speaker's x and y in metres, and heading in radians anticlockwise from the x axis.
         """
         check_tensor_type(return_tensors)
-        scene = load_scene(scene, scan_id, up=up, units=units)
+        scene = load_scene(scene, scan_id, **reading)
         texts = list(text) if isinstance(text, list | tuple) else [text]
         all_pins = list(pins) if isinstance(pins, list | tuple) else [pins] * len(texts)
         if not texts or len(all_pins) != len(texts):

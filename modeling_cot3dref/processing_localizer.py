@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from transformers import BatchFeature
 
-from .errors import check_tensor_type
+from .errors import InputError, check_tensor_type
 from .hub.processor import TaskProcessor
 from .limits import MAX_WORD_PIECES, check_limit
 from .localization.hints import split_hints
@@ -58,9 +58,12 @@ class LocalizerProcessor(TaskProcessor):
         inputs.texts, inputs.hints = texts, hints  # type: ignore[assignment]
         return inputs
 
-    def cut_map(self, cloud: Any, up: str | None = None, units: str | None = None) -> CloudCells:
+    def cut_map(self, cloud: Any, up: str | None = None, units: str | None = None, **reading: Any) -> CloudCells:
         """The cells of anything that `load_cloud` takes."""
-        return CloudCells(load_cloud(cloud, up=up, units=units), self.cell_size, self.cell_stride)
+        points = load_cloud(cloud, up=up, units=units, **reading)
+        if points.rgb is None:
+            raise InputError(f"{points.source}: the points have no colours, which the hints of a description name")
+        return CloudCells(points, self.cell_size, self.cell_stride)
 
     def post_process_localization(
         self, outputs: Any, inputs: LocalizerInputs, index: MapIndex, top_k: int = 3, rerank: bool = True

@@ -14,7 +14,7 @@ from .hub.processor import TaskProcessor
 from .nn.sparse_voxels import MAX_VOXELS_ACROSS
 from .pipeline_segmentation import SegmentationPipeline  # noqa: F401 (what is imported here is saved with the processor)
 from .scenes.raw_clouds import load_cloud
-from .scenes.readers.cloud import Cloud, scene_from_cloud
+from .scenes.readers.cloud import UNKNOWN_COLOR, Cloud, scene_from_cloud
 from .scenes.scene import Scene
 
 POINTS_ACROSS_A_VOXEL = 3
@@ -40,12 +40,10 @@ class SegmenterProcessor(TaskProcessor):
     def for_config(cls, config: Any) -> "SegmenterProcessor":
         return cls(config.voxel_size, config.usual_area, config.class_names)
 
-    def __call__(
-        self, cloud: Any, up: str | None = None, units: str | None = None, return_tensors: str = "pt"
-    ) -> SegmenterInputs:
-        """`cloud`, `up` and `units` are as for `load_cloud`. Any instance ids that it has are ignored."""
+    def __call__(self, cloud: Any, *, return_tensors: str = "pt", **reading: Any) -> SegmenterInputs:
+        """`cloud` and `reading` are as for `load_cloud`. Any instance ids that it has are ignored."""
         check_tensor_type(return_tensors)
-        cloud = load_cloud(cloud, up=up, units=units)
+        cloud = load_cloud(cloud, **reading)
         area = len(np.unique(np.floor(cloud.xyz[:, 0]) + 1j * np.floor(cloud.xyz[:, 1])))
         if area > MAX_EFFORT * self.usual_area:
             raise InputError(
@@ -73,7 +71,8 @@ class SegmenterProcessor(TaskProcessor):
         x, y, z = (axes * (POINTS_ACROSS_A_VOXEL / self.voxel_size)).astype(np.int64)
         thinned_rows, _ = pd.factorize(x << 40 | y << 20 | z)
         kept = thinned(np.arange(len(thinned_rows)), thinned_rows).numpy()
-        points = np.hstack([axes.T[kept], cloud.rgb[kept]], dtype=np.float32)  # type: ignore[index]
+        rgb = np.full((len(kept), 3), UNKNOWN_COLOR) if cloud.rgb is None else cloud.rgb[kept]
+        points = np.hstack([axes.T[kept], rgb], dtype=np.float32)
         points[:, 2] -= np.quantile(points[:, 2], GROUND_QUANTILE, method="lower")
         return points, thinned_rows
 

@@ -1,8 +1,10 @@
 """The argument types and options that commands share."""
 
 import argparse
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from cot3dref import DEFAULT_LOCALIZER, DEFAULT_MODEL
 from cot3dref.names import bundle_folders, is_folder_or_id, unknown_name
@@ -64,16 +66,44 @@ def add_model_argument(parser: argparse.ArgumentParser, default: str = DEFAULT_M
     parser.add_argument("--model", type=model_name, default=default, metavar="M", help=summary)
 
 
-def add_frame_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--up", metavar="AXIS", help="z (the default; y for GLB), y, x, or for example --up=-z")
-    parser.add_argument("--units", help="m (the default), cm, mm, in or ft")
+def add_cloud_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--up", metavar="AXIS", help="z (the default; y for GLB and OBJ), y, x, or for example --up=-z")
+    add("--units", help="m (the default), cm, mm, in or ft")
+    add("--left-handed", action="store_true", help="the axes are left-handed, as in Unity (with --up=y) and Unreal")
+    add("--point-columns", type=positive_int, metavar="N", help="numbers for each point of a .bin file")
+
+
+def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
+    add_cloud_arguments(parser)
+    summary = "a table's own headings, such as label=Category,room=Zone"
+    parser.add_argument("--columns", action="append", metavar="NAME=HEADING", help=summary)
+
+
+def add_detection_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    summary = "of numbered classes, in order: bed,table,sofa; a file with one a line; sunrgbd, scannet, s3dis or kitti"
+    add("--classes", dest="class_names", type=_classes, metavar="NAMES", help=summary)
+    add("--min-score", type=float, metavar="S", help="leave out boxes that score less (mmdetection3d's default: 0.3)")
+
+
+def _classes(text: str) -> str | Path:
+    return Path(text) if os.path.isfile(text) else existing_path(text) if text.endswith(".txt") else text
+
+
+def reading_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The keywords of `load_scenes` that the user gave."""
+    from modeling_cot3dref.scene_loading import READING_OPTIONS
+
+    given = vars(args) | {"classes": getattr(args, "class_names", None)}  # `build --classes` is another option.
+    return {name: given[name] for name in READING_OPTIONS if given.get(name) is not None and given[name] is not False}
 
 
 def add_map_arguments(parser: argparse.ArgumentParser, summary: str) -> None:
     parser.add_argument("map", type=example_or_path, metavar="MAP", help=summary)
     parser.add_argument("--split", help="whose cells are the map, if MAP is a dataset (default: test)")
     add_model_argument(parser, DEFAULT_LOCALIZER)
-    add_frame_arguments(parser)
+    add_cloud_arguments(parser)
 
 
 def quiet_libraries() -> None:

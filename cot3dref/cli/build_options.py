@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cot3dref.cli.arguments import add_frame_arguments, existing_path, positive_int, whole_number
+from cot3dref.cli.arguments import add_reading_arguments, existing_path, positive_int, reading_options, whole_number
 
 if TYPE_CHECKING:
     from modeling_cot3dref.scenes.scene import Scene
@@ -24,7 +24,7 @@ def add_scene_arguments(parser: argparse.ArgumentParser, needs_scenes: bool, nee
         help="object tables, scans or folders of scans",
     )
     add("--splits", type=existing_path, required=needs_splits, help="folder with [scannetv2_]train.txt and val.txt")
-    add_frame_arguments(parser)
+    add_reading_arguments(parser)
     add("--skip-missing-scans", action="store_true", help="leave out scans that --scenes or --splits lacks")
     add_output_arguments(parser)
     add_work_arguments(parser)
@@ -45,4 +45,4 @@ def add_work_arguments(parser: argparse.ArgumentParser) -> None:
 def given_scenes(args: argparse.Namespace) -> "Mapping[str, Scene]":
     from modeling_cot3dref.scene_loading import load_scenes
 
-    return load_scenes(args.scenes, up=args.up, units=args.units)
+    return load_scenes(args.scenes, **reading_options(args))

@@ -14,8 +14,7 @@ from modeling_cot3dref import InputError, Scene, load_scenes
 from modeling_cot3dref.limits import MAX_OBJECTS, MAX_POINTS, check_limit
 from modeling_cot3dref.scenes.cache import CachedScenes
 from modeling_cot3dref.scenes.readers.cloud import Cloud, scene_from_cloud
-from modeling_cot3dref.scenes.readers.ply import read_ply
-from modeling_cot3dref.scenes.readers.scannet import MESH, find_scans, read_axis_alignment
+from modeling_cot3dref.scenes.readers.scannet import ScanFiles, find_scans, read_mesh
 from modeling_cot3dref.scenes.readers.table_files import read_text
 
 
@@ -38,7 +37,7 @@ def load_detections(
 
 
 def _read_masks(path: Path, listings: Mapping[str, Path], scans: Sequence[Path], classes: Path | None) -> "MaskScenes":
-    folders = {scan_id: folder for given in scans for scan_id, folder in find_scans(given).items()}
+    folders = {scan.scan_id: scan for given in scans for scan in find_scans(given)}
     if missing := listings.keys() - folders.keys():
         raise InputError(f"{path}: masks need their scans' meshes, and --scenes has none for {list_scans(missing)}")
     instances = {scan_id: _read_listing(listing) for scan_id, listing in listings.items()}
@@ -72,26 +71,24 @@ def _read_listing(path: Path) -> list[Instance]:
     return instances
 
 
-class MaskScenes(CachedScenes[tuple[Path, list[Instance]]]):
+class MaskScenes(CachedScenes[tuple[ScanFiles, list[Instance]]]):
     """Each mask that has vertices is an object in the scan's aligned frame. Its id is its place in the list, from 0."""
 
-    def __init__(self, places: Mapping[str, tuple[Path, list[Instance]]], names: Mapping[int, str]) -> None:
+    def __init__(self, places: Mapping[str, tuple[ScanFiles, list[Instance]]], names: Mapping[int, str]) -> None:
         super().__init__(places, most_clouds=1)
         self._names = names
 
     def _read(self, scan_id: str) -> Scene:
-        folder, instances = self._places[scan_id]
-        mesh = read_ply(folder / (scan_id + MESH))
+        scan, instances = self._places[scan_id]
+        mesh = read_mesh(scan)
         members: list[np.ndarray] = []
         for instance in instances:
             members.append(_read_mask(instance.mask, len(mesh.xyz)))
             check_limit(sum(map(len, members)), MAX_POINTS, "masked points", str(instance.mask))
         vertices, owners = np.concatenate(members), np.repeat(np.arange(len(members)), list(map(len, members)))
-        alignment = read_axis_alignment(folder / f"{scan_id}.txt")
-        xyz = mesh.xyz[vertices] @ alignment[:3, :3].T + alignment[:3, 3]
         labels = {str(number): self._names[instance.label_id] for number, instance in enumerate(instances)}
         rgb = None if mesh.rgb is None else mesh.rgb[vertices]
-        scene = scene_from_cloud(Cloud(f"the masks of {scan_id}", xyz, rgb, owners, labels), scan_id)
+        scene = scene_from_cloud(Cloud(f"the masks of {scan_id}", mesh.xyz[vertices], rgb, owners, labels), scan_id)
         return replace(scene, scores=np.array([instances[int(number)].score for number in scene.object_ids]))
 
 

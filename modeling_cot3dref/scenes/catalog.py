@@ -1,16 +1,18 @@
 """The scans in a user's files: each is joined, converted and checked when it is first asked for."""
 
 import difflib
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from ..errors import InputError
 from ..limits import MAX_OBJECTS, check_limit
 from .cache import CachedScenes
-from .readers.cloud import join_points
+from .joining import fill_boxes, join_points
+from .readers.cloud import Cloud, scene_from_cloud
 from .readers.table_values import check_characters
 from .scene import Scene
 from .units_and_axes import Frame
@@ -26,14 +28,18 @@ class SceneEntry:
     Attributes:
         source: The name that messages give it.
         usual_up: The format's up axis, or None if the scene is certain to be in metres with z up.
-        fits_any_scan: It is a table of labels, without boxes or a scan_id column.
+        has_points: It is a cloud or a mesh.
+        is_unnamed: It is a file of objects that does not say which scan they are from.
+        lacks_boxes: It is a table of ids and labels only.
     """
 
     scan_id: str | None
     source: str
-    read: Callable[[], Scene]
+    read: Callable[[], Scene | Cloud]
     usual_up: str | None = "z"
-    fits_any_scan: bool = False
+    has_points: bool = False
+    is_unnamed: bool = False
+    lacks_boxes: bool = False
 
 
 class UnknownScanError(InputError, KeyError):
@@ -58,24 +64,63 @@ def reporting_unreadable(source: object) -> Iterator[None]:
 
 
 class SceneCatalog(CachedScenes[list[SceneEntry]]):
-    """It can be pickled for other processes."""
+    """It can be pickled for other processes. `segment` finds the objects of a raw cloud, in the file's own frame.
 
-    def __init__(self, entries: Iterable[SceneEntry], frame: Frame, source: str) -> None:
-        self.source, self._frame = source, frame
+    Attributes:
+        unjoined: Why a table and a cloud that were given together are two scans.
+    """
+
+    def __init__(
+        self, entries: list[SceneEntry], frame: Frame, source: str, segment: Callable[[Cloud], Scene] | None = None
+    ) -> None:
+        self.source, self._frame, self._segment, self.unjoined = source, frame, segment, ""
         by_scan: dict[str, list[SceneEntry]] = {}
-        for entry in entries:
+        for entry in self._paired(entries):
             by_scan.setdefault(entry.scan_id or UNNAMED_SCAN, []).append(entry)
         super().__init__(by_scan, CACHED_CLOUDS)
+
+    def _paired(self, entries: list[SceneEntry]) -> list[SceneEntry]:
+        """One table that names no scan goes with the only other scan, if it has no boxes or the points lie in them."""
+        if len(entries) != 2 or entries[0].scan_id == entries[1].scan_id:
+            return entries
+        table, cloud = sorted(entries, key=lambda entry: (not entry.lacks_boxes, not entry.is_unnamed))
+        if table.is_unnamed and table.lacks_boxes:
+            return [replace(table, scan_id=cloud.scan_id), cloud]
+        if table.is_unnamed and cloud.has_points:
+            try:
+                scene = self._scene([table, cloud])
+                return [SceneEntry(cloud.scan_id, self.source, partial(replace, scene), usual_up=None)]
+            except InputError as error:
+                self.unjoined = str(error)
+        return entries
 
     def _read(self, scan_id: str) -> Scene:
         if scan_id not in self:
             raise unknown_scan(scan_id, self, self.source)
-        entries = self._places[scan_id]
+        return self._scene(self._places[scan_id])
+
+    def _scene(self, entries: list[SceneEntry]) -> Scene:
         sources = " and ".join(entry.source for entry in entries)
-        scenes = sorted(map(self._read_entry, entries), key=lambda scene: scene.points is not None)
-        if len(scenes) > 1 and [scene.points is not None for scene in scenes] != [False, True]:
+        *tables, last = contents = sorted(map(self._read_entry, entries), key=_has_points)
+        if tables and list(map(_has_points, contents)) != [False, True]:
+            scan_id = entries[0].scan_id or UNNAMED_SCAN
             raise InputError(f"{sources}: each gives {scan_id!r}; a scan can have one table and one point cloud")
-        scene = join_points(scenes[0], scenes[1], sources) if len(scenes) > 1 else scenes[0]
+        if tables:
+            assert not isinstance(tables[0], Cloud)
+            scene = (
+                fill_boxes(tables[0], self._frame.convert_cloud(last), sources)
+                if isinstance(last, Cloud)
+                else join_points(tables[0], last, sources)
+            )
+        elif not isinstance(last, Cloud):
+            scene = last
+        elif self._segment:
+            return self._segment(last)
+        else:
+            raise InputError(
+                f"{sources}: the points have no instance ids; find the objects with `cot3dref.open_scene` or "
+                "`cot3dref segment`, give each point an object_id (-1 for none), or add a table of boxes"
+            )
         if not len(scene):
             raise InputError(f"{sources}: there are no objects")
         check_limit(len(scene), MAX_OBJECTS, "objects", sources)
@@ -84,13 +129,22 @@ class SceneCatalog(CachedScenes[list[SceneEntry]]):
         if np.isnan(scene.boxes).any():
             raise InputError(
                 f"{sources}: no boxes; add the columns cx, cy, cz, sx, sy, sz (or xmin ... zmax), "
-                "or give the scan's point cloud as well"
+                "name them with --columns cx=HEADING,cy=HEADING and so on, or give the scan's point cloud as well"
             )
         if all(entry.usual_up for entry in entries):
             self._frame.check(scene, "y" if any(entry.usual_up == "y" for entry in entries) else "z", sources)
         return scene
 
-    def _read_entry(self, entry: SceneEntry) -> Scene:
+    def _read_entry(self, entry: SceneEntry) -> Scene | Cloud:
+        """A cloud stays one only if it is raw, and is then not yet converted."""
         with reporting_unreadable(entry.source):
-            scene = entry.read()
-        return scene if entry.usual_up is None else self._frame.convert(scene, entry.usual_up)
+            content = entry.read()
+        if isinstance(content, Cloud):
+            if content.instances is None:
+                return content
+            content = scene_from_cloud(content, content.name)
+        return content if entry.usual_up is None else self._frame.convert(content, entry.usual_up)
+
+
+def _has_points(content: Scene | Cloud) -> bool:
+    return isinstance(content, Cloud) or content.points is not None

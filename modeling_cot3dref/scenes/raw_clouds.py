@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,46 +10,53 @@ import numpy as np
 
 from ..errors import InputError
 from ..hub.remote_code import is_instance
-from ..scene_loading import read_cloud
+from .catalog import reporting_unreadable
+from .formats import CLOUD_SUFFIXES, point_format
 from .readers.cloud import Cloud
 from .readers.npz import cloud_from_arrays
-from .readers.scannet import MESH, find_scans, read_axis_alignment
-from .units_and_axes import Frame
+from .readers.point_fields import cloud_from_columns
+from .readers.scannet import find_scans, gather_scans, read_mesh
+from .reading import Reading
+from .sources import read_points
 
 
-def load_cloud(source: Any, *, up: str | None = None, units: str | None = None) -> Cloud:
-    """Float64 `xyz` in metres with z up, `rgb` in 0-255, and no instances.
+def load_cloud(source: Any, **reading: Any) -> Cloud:
+    """Float64 `xyz` in metres with z up, `rgb` in 0-255 or None, and no instances.
 
     Args:
-        source: A PLY or NPZ file, a ScanNet scan's folder, a dict with `xyz` and `rgb`, or an array (P, 6).
+        source: The file of a cloud or a mesh, a ScanNet scan's folder, a dict with `xyz` and `rgb`, or an array (P, 6).
             A ScanNet mesh is aligned by the `.txt` file beside it, as a scan with instances is.
-        up, units: As for `load_scenes`.
+        reading: As for `load_scenes`.
     """
-    matrix, shift = Frame(up, units).matrix("z"), np.zeros(3)
+    return Reading.of(reading).frame.convert_cloud(replace(read_cloud(source, **reading), instances=None, labels={}))
+
+
+def read_cloud(source: Any, **reading: Any) -> Cloud:
+    """As `load_cloud`, but in the source's own axes and units."""
     if is_instance(source, Cloud):
-        cloud, name = source, source.name
-    elif isinstance(source, str | os.PathLike):
-        path = _only_mesh(Path(source)) if os.path.isdir(source) else Path(source)
-        cloud, name = read_cloud(path), path.name.removesuffix(MESH) if path.name.endswith(MESH) else path.stem
-        if path.name.endswith(MESH):
-            alignment = read_axis_alignment(path.with_name(f"{name}.txt"))
-            matrix, shift = alignment[:3, :3].T, alignment[:3, 3]
-    elif isinstance(source, Mapping | np.ndarray):
-        cloud, name = (
-            cloud_from_arrays(source if isinstance(source, Mapping) else {"xyz": source}, "the point cloud"),
-            None,
-        )
-    else:
-        raise InputError(f"a point cloud cannot be read from {type(source).__name__}; give a path or arrays")
-    rgb = cloud.checked_points()[:, 3:]
-    if cloud.rgb is None:
-        raise InputError(f"{cloud.source}: the points have no colours, which this model needs")
-    return Cloud(cloud.source, cloud.xyz.astype(np.float64) @ matrix + shift, rgb, name=name)
+        return source
+    if isinstance(source, str | os.PathLike):
+        with reporting_unreadable(source):
+            return _read_path(Path(source), Reading.of(reading))
+    if isinstance(source, Mapping):
+        return cloud_from_arrays(source, "the point cloud").without_gaps()
+    if isinstance(source, np.ndarray):
+        return cloud_from_columns(source, "the point cloud").without_gaps()
+    raise InputError(f"a point cloud cannot be read from {type(source).__name__}; give a path or arrays")
 
 
-def _only_mesh(folder: Path) -> Path:
-    scans = find_scans(folder)
-    if len(scans) != 1:
-        raise InputError(f"{folder}: holds {len(scans):,} ScanNet scans; name one point cloud")
-    [(scan_id, scan_folder)] = scans.items()
-    return scan_folder / (scan_id + MESH)
+def _read_path(path: Path, reading: Reading) -> Cloud:
+    path.stat()
+    scans = find_scans(path) if path.is_dir() else list(gather_scans([path]).values())
+    if len(scans) == 1:
+        return read_mesh(scans[0])
+    if path.is_dir():
+        raise InputError(f"{path}: holds {len(scans):,} ScanNet scans; name one point cloud")
+    if not (kind := point_format(path)):
+        raise InputError(f"{path}: expected a point cloud or a mesh ({', '.join(CLOUD_SUFFIXES)})")
+    content = read_points(path, kind, reading)
+    if isinstance(content, Cloud):
+        return content
+    assert content.points is not None
+    rgb = None if content.colors is None else content.points[:, 3:]
+    return Cloud(str(path), content.points[:, :3], rgb, name=path.stem, up=kind.up)

@@ -2,21 +2,23 @@
 
 import argparse
 import json
-from collections.abc import Iterator
 from typing import Any
 
 from cot3dref import load_pipeline
+from cot3dref.cli.answer_lines import answer_lines
 from cot3dref.cli.arguments import (
-    add_frame_arguments,
+    add_detection_arguments,
     add_model_argument,
+    add_reading_arguments,
     example_or_path,
     existing_path,
     model_name,
     quiet_libraries,
+    reading_options,
 )
 from cot3dref.cli.device_option import add_device_argument
 from cot3dref.cli.html_option import add_html_argument, check_replaceable
-from cot3dref.cli.terminal import print_lines
+from cot3dref.cli.terminal import print_lines, printing_notes
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,31 +27,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "scene",
         type=example_or_path,
         metavar="SCENE",
-        help="`example`, an object table, a ScanNet scan or a point cloud",
+        help="`example`, an object table, another tool's boxes, a ScanNet scan, a point cloud or a mesh",
     )
     add("text", metavar="TEXT").required = False  # With nargs="?", it could not come after an option.
     add("--queries", type=existing_path, metavar="FILE", help='in place of TEXT: lines of {"scan_id", "text"}')
     add("--scan-id", metavar="ID", help="which scan, if SCENE has several")
-    add("--table", type=existing_path, metavar="FILE", help="the labels of a point cloud's objects")
+    add("--table", type=existing_path, metavar="FILE", help="the boxes, or just the labels, of a point cloud's objects")
     add_model_argument(parser)
     add(
         "--segmenter",
         type=model_name,
         metavar="M",
-        help="first cut SCENE, a raw point cloud, into objects with this model",
+        help="the model that cuts SCENE, a point cloud, into objects (default: the bundled one, if it has none)",
     )
     add("--pin", type=_pin, action="append", default=[], metavar="STEP=OBJECT_ID", help="fix a step, counted from 1")
     add("--viewpoint", type=float, nargs=3, metavar=("X", "Y", "HEADING"), help="the speaker's, in metres and radians")
-    add_frame_arguments(parser)
+    add_reading_arguments(parser)
+    add_detection_arguments(parser)
     add("--json", action="store_true", help="print one JSON result a line")
     add_html_argument(parser, "the chain in its room")
     add_device_argument(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    from cot3dref.cli.queries import read_queries
-    from modeling_cot3dref import GROUNDING, SEGMENTATION, InputError, load_scene, load_scenes
-    from modeling_cot3dref.storage.files import write_whole
+    from modeling_cot3dref import InputError
+    from modeling_cot3dref.storage.files import check_writable
 
     if (args.text is None) == (args.queries is None):
         raise InputError("give either a sentence or --queries")
@@ -60,24 +62,34 @@ def run(args: argparse.Namespace) -> None:
     if args.segmenter and (args.table or args.scene == "example"):
         raise InputError("--segmenter finds the objects of a raw point cloud, so it goes without `example` or --table")
     check_replaceable(args.html)
+    check_writable(args.html)
     quiet_libraries()
+    with printing_notes():
+        results = _ground(args)
+    for result in results:
+        print_lines([json.dumps(result)] if args.json else answer_lines(result))
+
+
+def _ground(args: argparse.Namespace) -> list[dict[str, Any]]:
+    from cot3dref.cli.queries import read_queries
+    from cot3dref.raw_scans import open_scenes, segment_scan
+    from modeling_cot3dref import GROUNDING, load_scene, load_scenes
+    from modeling_cot3dref.storage.files import write_whole
+
     if args.segmenter:
-        scenes = load_scenes(
-            load_pipeline(args.segmenter, SEGMENTATION, args.device)(args.scene, up=args.up, units=args.units)
-        )
+        scenes = load_scenes(segment_scan(args.scene, args.segmenter, args.device, **reading_options(args)))
     else:
-        scenes = load_scenes([args.scene, args.table] if args.table else args.scene, up=args.up, units=args.units)
+        scenes = open_scenes(
+            [args.scene, args.table] if args.table else args.scene, args.device, **reading_options(args)
+        )
     shared = {"scene": scenes, "scan_id": args.scan_id, "viewpoint": args.viewpoint}
     if args.queries:
-        results = read_queries(args.queries, shared).ground(load_pipeline(args.model, GROUNDING, args.device))
-    else:
-        query = shared | {"scene": load_scene(scenes, args.scan_id), "text": args.text, "pins": dict(args.pin)}
-        answer = load_pipeline(args.model, GROUNDING, args.device)(query)
-        if args.html:
-            write_whole(args.html, answer.to_html().encode())
-        results = [answer]
-    for result in results:
-        print_lines([json.dumps(result)] if args.json else _lines(result))
+        return read_queries(args.queries, shared).ground(load_pipeline(args.model, GROUNDING, args.device))
+    query = shared | {"scene": load_scene(scenes, args.scan_id), "text": args.text, "pins": dict(args.pin)}
+    answer = load_pipeline(args.model, GROUNDING, args.device)(query)
+    if args.html:
+        write_whole(args.html, answer.to_html().encode())
+    return [answer]
 
 
 def _pin(text: str) -> tuple[int, str]:
@@ -85,18 +97,3 @@ def _pin(text: str) -> tuple[int, str]:
     if not step.isdecimal() or not object_id:
         raise argparse.ArgumentTypeError(f"expected STEP=OBJECT_ID, such as 1=17; got {text!r}")
     return int(step), object_id
-
-
-def _lines(result: dict[str, Any]) -> Iterator[str]:
-    def name(step: dict[str, Any]) -> str:
-        return f"{step['label'] or 'object'} (id {step['object_id']})"
-
-    yield result["text"]
-    width = max(len(name(step)) for step in result["chain"])
-    for number, step in enumerate(result["chain"], start=1):
-        role = "target" if number == len(result["chain"]) else "anchor"
-        yield f'  {number}. {role}  {name(step):<{width}}  {step["score"]:4.0%}  "{step["phrase"]}"'
-    if others := [f"{name(step)} {step['score']:.0%}" for step in result["alternatives"] if step["score"] >= 0.01]:
-        yield f"  or: {', '.join(others)}"
-    if not result["found"]:
-        yield "  The target does not seem to be in this room; this is the best guess."

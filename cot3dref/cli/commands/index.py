@@ -3,7 +3,7 @@
 import argparse
 
 from cot3dref import load_pipeline
-from cot3dref.cli.arguments import add_map_arguments, check_new_file, output_file, quiet_libraries
+from cot3dref.cli.arguments import add_map_arguments, check_new_file, output_file, quiet_libraries, reading_options
 from cot3dref.cli.device_option import add_device_argument
 
 
@@ -22,6 +22,8 @@ def run(args: argparse.Namespace) -> None:
     check_new_file(args.out, args.overwrite)
     check_writable(args.out)
     quiet_libraries()
-    index = open_map(load_pipeline(args.model, LOCALIZATION, args.device), args.map, args.split, args.up, args.units)
+    index = open_map(
+        load_pipeline(args.model, LOCALIZATION, args.device), args.map, args.split, **reading_options(args)
+    )
     index.save(args.out)
     print(f"{args.out}: {len(index):,} cells")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from cot3dref import load_pipeline
-from cot3dref.cli.arguments import add_map_arguments, quiet_libraries
+from cot3dref.cli.arguments import add_map_arguments, quiet_libraries, reading_options
 from cot3dref.cli.device_option import add_device_argument
 from cot3dref.cli.html_option import add_html_argument, check_replaceable
 from cot3dref.cli.terminal import print_lines
@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> None:
     quiet_libraries()
     locate = load_pipeline(args.model, LOCALIZATION, args.device)
     locate.processor(args.text)  # A faulty description is refused before a map takes minutes.
-    index = open_map(locate, args.map, args.split, args.up, args.units)
+    index = open_map(locate, args.map, args.split, **reading_options(args))
     if args.html:
         answer = answer_data(locate, index, args.text)
         write_whole(args.html, map_page(map_data(locate, index), answer))

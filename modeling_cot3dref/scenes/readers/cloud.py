@@ -8,13 +8,12 @@ import pandas as pd
 
 from ...errors import InputError
 from ...limits import LARGEST_COORDINATE, MAX_OBJECTS, check_limit
+from ..notes import note
 from ..scene import Scene
 from .table_values import cell_text, colors_in_bytes, parse_ids
 
 INSTANCE_NAMES = ("object_id", "instance_id", "instance", "instance_ids", "instance_label", "instance_labels")
-SEGMENT_FIRST = "find the objects with `cot3dref segment` or `cot3dref ground --segmenter cot3dref-segmenter`"
 UNKNOWN_COLOR = 128
-JOIN_TOLERANCE = 0.25  # metres between an object's points and its box in a table
 
 
 @dataclass(frozen=True)
@@ -28,6 +27,7 @@ class Cloud:
         instances: (P,) each point's object id. A negative, NaN or empty id is no object.
         labels: The class name of each id, with the id as text.
         name: The scan id that a scene made from it gets.
+        up: The format's up axis, or None if the points are certain to be in metres with z up.
     """
 
     source: str
@@ -36,12 +36,27 @@ class Cloud:
     instances: np.ndarray | None = None
     labels: Mapping[str, str] = field(default_factory=dict)
     name: str | None = None
+    up: str | None = "z"
+
+    def select(self, kept: np.ndarray) -> "Cloud":
+        rgb, instances = (None if values is None else values[kept] for values in (self.rgb, self.instances))
+        return replace(self, xyz=self.xyz[kept], rgb=rgb, instances=instances)
+
+    def without_gaps(self) -> "Cloud":
+        """Without the points that have no position, as a depth camera writes wherever it saw nothing."""
+        kept = np.isfinite(self.xyz).all(axis=1)
+        if kept.all():
+            return self
+        if not kept.any():
+            raise InputError(f"{self.source}: no point has finite coordinates")
+        note(f"{self.source}: left out {(~kept).sum():,} of {len(kept):,} points, which have no finite position")
+        return self.select(kept)
 
     def checked_points(self) -> np.ndarray:
         """(P, 6) float32 xyz, and rgb in 0-255."""
         if not len(self.xyz):
             raise InputError(f"{self.source}: there are no points")
-        self._refuse(~(np.abs(self.xyz.astype(float)) < LARGEST_COORDINATE), "a coordinate is not a finite number")
+        self._refuse(~(np.abs(self.xyz.astype(float)) < LARGEST_COORDINATE), "a coordinate is far too large")
         points = np.full((len(self.xyz), 6), UNKNOWN_COLOR, dtype=np.float32)
         points[:, :3] = self.xyz
         if self.rgb is not None:
@@ -71,11 +86,7 @@ def number_instances(instances: np.ndarray) -> tuple[list[str], np.ndarray]:
 def scene_from_cloud(cloud: Cloud, scan_id: str | None) -> Scene:
     """One object for each instance id, with the box and the mean colour of its points."""
     points = cloud.checked_points()
-    if cloud.instances is None:
-        raise InputError(
-            f"{cloud.source}: the points have no instance ids; {SEGMENT_FIRST}, "
-            "give each point an object_id (-1 for none), or use a detector's boxes as an object table"
-        )
+    assert cloud.instances is not None
     ids, point_objects = number_instances(cloud.instances)
     if not ids:
         raise InputError(f"{cloud.source}: no point belongs to an object")
@@ -97,25 +108,3 @@ def scene_from_cloud(cloud: Cloud, scan_id: str | None) -> Scene:
         points=points,
         point_objects=point_objects,
     )
-
-
-def join_points(table: Scene, cloud: Scene, sources: str) -> Scene:
-    """The table's objects with the cloud's points, matched by id. Points of other ids become background.
-
-    Boxes that the table lacks, which are NaN, come from the cloud, and so do its colours if it has none.
-    """
-    found = np.array([cloud.index_of(name) if name in cloud else -1 for name in table.object_ids])
-    matched = found >= 0
-    if np.isnan(table.boxes).any():
-        if not matched.all():
-            raise InputError(f"{sources}: object_id {table.object_ids[matched.argmin()]!r} has no points and no box")
-        table = replace(table, boxes=cloud.boxes[found], yaws=None)
-    offsets = np.abs(cloud.boxes[found, :3] - table.boxes[:, :3]) - table.aligned_boxes[:, 3:] / 2
-    inside = matched & (offsets < JOIN_TOLERANCE).all(axis=1)
-    if inside.sum() <= 0.8 * matched.sum():
-        raise InputError(f"{sources}: the points do not lie in the boxes of the same object_id; ids or frames differ")
-    if table.colors is None and cloud.colors is not None:
-        table = replace(table, colors=np.where(matched[:, None], cloud.colors[found], np.nan))
-    renumbered = np.full(len(cloud) + 1, -1, dtype=np.int32)
-    renumbered[found[matched]] = np.flatnonzero(matched)
-    return replace(table, scan_id=cloud.scan_id, points=cloud.points, point_objects=renumbered[cloud.point_objects])

@@ -1,60 +1,40 @@
-"""GLB files in which each object is a named node."""
+"""GLB files. Each named node is an object."""
 
 import io
 import json
 import re
 import struct
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ...errors import InputError
-from ...limits import MAX_CLOUD_BYTES, MAX_OBJECTS, MAX_POINTS, check_limit
+from ...limits import MAX_OBJECTS, MAX_POINTS, check_limit
+from ...storage.damage import reporting_damage
+from ..reading import Reading
 from ..scene import Scene
-from .cloud import UNKNOWN_COLOR, Cloud, scene_from_cloud
-from .table_values import parse_ids
+from .cloud import Cloud
+from .libraries import library
+from .meshes import SURFACE_SAMPLES, Surface, label_of, mesh_content
 
-SURFACE_SAMPLES = 1024
 MAX_NODES = 20 * MAX_OBJECTS
 COMPRESSIONS = {"KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression"}
 _HEADER = struct.Struct("<4sIII4s")  # magic, version, file length, and the JSON chunk's length and type
-_COPY_NUMBER = re.compile(r"[\s_.#(-]*\d+\)?$")
-_EXPORTERS_NAMES = frozenset(
-    {"", "geometry", "mesh", "node", "object", "primitive", "root", "rootnode", "scene", "world"}
-)
+_CHUNK = struct.Struct("<I4s")
+FLOAT, WHOLE_TYPES = 5126, {5120: "<i1", 5121: "<u1", 5122: "<i2", 5123: "<u2"}
 
 
-def read_glb(path: Path, scan_id: str) -> Scene:
+def read_glb(path: Path, reading: Reading) -> Scene | Cloud:
     """In the file's own axes. `Chair.001` is a chair; unnamed nodes belong to the named node above them."""
-    check_limit(path.stat().st_size, MAX_CLOUD_BYTES, "bytes", str(path))
-    content = path.read_bytes()
-    try:
-        document, binary_chunk = _split_chunks(content, path)
+    trimesh, content = library("trimesh", "trimesh", path), path.read_bytes()
+    with reporting_damage(path, "a damaged GLB file"):
+        document, binary = _split_chunks(content, path)
         owners = _find_owners(document, path)
         names = {owner: _name(document, owner) for owner in sorted(set(owners.values()))}
-        if len(names) < 2 or not any(map(_label, names.values())):
-            raise InputError(f"{path}: each object must be a node of its own, named after its class, as in 'chair_2'")
-        check_limit(len(names), MAX_OBJECTS, "objects", str(path))
-        parts = list(_mesh_parts(document, binary_chunk))
-        points = np.concatenate([part for _, part in parts])
-        instances = np.repeat([owners[node] for node, _ in parts], [len(part) for _, part in parts])
-    except (InputError, ImportError):
-        raise
-    except Exception as error:  # trimesh reports a damaged file with any kind of exception.
-        raise InputError(f"{path}: a damaged GLB file ({error!r:.100})") from None
-    labels = {str(owner): _label(name) or "object" for owner, name in names.items()}
-    cloud = Cloud(str(path), points[:, :3], np.nan_to_num(points[:, 3:], nan=UNKNOWN_COLOR), instances, labels)
-    scene = scene_from_cloud(cloud, scan_id)
-    colorless = np.isin(scene.object_ids, instances[np.isnan(points[:, 3])])
-    own_ids = parse_ids([names[int(owner)] for owner in scene.object_ids])
-    return replace(
-        scene,
-        object_ids=own_ids if "" not in own_ids and len(set(own_ids)) == len(own_ids) else scene.object_ids,
-        colors=None if scene.colors is None or colorless.all() else np.where(colorless[:, None], np.nan, scene.colors),
-    )
+        surfaces = _surfaces(trimesh, document, _dequantize(document, binary), owners)
+        return mesh_content(list(surfaces), names, str(path))
 
 
 def _split_chunks(content: bytes, path: Path) -> tuple[dict[str, Any], bytes]:
@@ -69,17 +49,11 @@ def _split_chunks(content: bytes, path: Path) -> tuple[dict[str, Any], bytes]:
         raise InputError(f"{path}: the meshes are compressed; export without Draco or meshopt compression")
     if any(not buffer.get("uri", "data:").startswith("data:") for buffer in document.get("buffers", [])):
         raise InputError(f"{path}: the geometry is in other files; export one self-contained GLB")
-    return document, content[json_end:length]
+    return document, content[json_end + _CHUNK.size : length]
 
 
 def _name(document: dict[str, Any], index: int) -> str:
     return str(document["nodes"][index].get("name") or "").strip()
-
-
-def _label(name: str) -> str:
-    while (shorter := _COPY_NUMBER.sub("", name[:200])) != name:
-        name = shorter
-    return "" if name.lower() in _EXPORTERS_NAMES else name
 
 
 def _find_owners(document: dict[str, Any], path: Path) -> dict[int, int]:
@@ -95,7 +69,7 @@ def _find_owners(document: dict[str, Any], path: Path) -> dict[int, int]:
         if index in visited:
             raise InputError(f"{path}: node {index} has more than one parent")
         visited.add(index)
-        owner = index if _label(_name(document, index)) else owner
+        owner = index if label_of(_name(document, index)) else owner
         pending += [(child, owner) for child in nodes[index].get("children", [])]
         if "mesh" in nodes[index]:
             owners[index] = index if owner is None else owner
@@ -106,49 +80,54 @@ def _find_owners(document: dict[str, Any], path: Path) -> dict[int, int]:
     return owners
 
 
-def _mesh_parts(document: dict[str, Any], binary_chunk: bytes) -> Iterator[tuple[int, np.ndarray]]:
-    """(node, (P, 6) world xyz and rgb) for each primitive."""
-    try:
-        import trimesh
-    except ImportError:
-        raise ImportError("reading GLB files needs trimesh: pip install trimesh") from None
+def _dequantize(document: dict[str, Any], binary: bytes) -> bytes:
+    """Appends floats for the whole numbers that stand for fractions, which trimesh would take as they are."""
+    chunks, end = [binary + bytes(-len(binary) % 4)], len(binary) + -len(binary) % 4
+    for accessor in document.get("accessors", []):
+        if accessor.get("normalized") and accessor["componentType"] in WHOLE_TYPES and "bufferView" in accessor:
+            view, dtype = (
+                document["bufferViews"][accessor["bufferView"]],
+                np.dtype(WHOLE_TYPES[accessor["componentType"]]),
+            )
+            if "uri" in document["buffers"][view["buffer"]] or not accessor["type"].startswith("VEC"):
+                continue
+            width, start = int(accessor["type"][-1]), view.get("byteOffset", 0) + accessor.get("byteOffset", 0)
+            strides = view.get("byteStride", width * dtype.itemsize), dtype.itemsize
+            whole: np.ndarray = np.ndarray((accessor["count"], width), dtype, binary, start, strides)
+            chunks.append((whole / np.iinfo(dtype).max).clip(min=-1).astype("<f4").tobytes())
+            accessor |= {"bufferView": len(document["bufferViews"]), "byteOffset": 0, "componentType": FLOAT}
+            accessor["normalized"] = False
+            document["bufferViews"].append({"buffer": 0, "byteOffset": end, "byteLength": len(chunks[-1])})
+            document["buffers"][0]["byteLength"] = end = end + len(chunks[-1])
+    return b"".join(chunks)
 
+
+def _surfaces(trimesh: Any, document: dict[str, Any], binary: bytes, owners: dict[int, int]) -> Iterator[Surface]:
     # trimesh changes names that repeat, so it is given names that say which node they are.
     numbered = [node | {"name": f"node {index}"} for index, node in enumerate(document["nodes"])]
     text = json.dumps(document | {"nodes": numbered}).encode()
     text += b" " * (-len(text) % 4)
-    header = _HEADER.pack(b"glTF", 2, _HEADER.size + len(text) + len(binary_chunk), len(text), b"JSON")
-    loaded = trimesh.load_scene(io.BytesIO(header + text + binary_chunk), file_type="glb", process=False)
+    chunk = _CHUNK.pack(len(binary), b"BIN\0") + binary if binary else b""
+    header = _HEADER.pack(b"glTF", 2, _HEADER.size + len(text) + len(chunk), len(text), b"JSON")
+    loaded = trimesh.load_scene(io.BytesIO(header + text + chunk), file_type="glb", process=False)
     for frame in loaded.graph.nodes_geometry:
         transform, geometry_name = loaded.graph[frame]
-        points = _surface_points(loaded.geometry[geometry_name])
-        points[:, :3] = trimesh.transform_points(points[:, :3], transform)
-        yield int(re.findall(r"\d+", frame)[0]), points
+        geometry = loaded.geometry[geometry_name]
+        vertices = trimesh.transform_points(geometry.vertices, transform)
+        faces = np.asarray(getattr(geometry, "faces", np.zeros((0, 3), int)))
+        tints, *texture = _paint(getattr(geometry, "visual", None))
+        owner = owners[int(re.findall(r"\d+", frame)[0])]
+        yield Surface(owner, vertices, faces, np.broadcast_to(tints, vertices.shape), *texture)
 
 
-def _surface_points(geometry: Any) -> np.ndarray:
-    """(P, 6) the vertices and, as a box has only eight, points spread over the faces. Unknown colour is NaN."""
-    points = np.hstack([geometry.vertices, np.broadcast_to(_colors(geometry), geometry.vertices.shape)])
-    if not len(getattr(geometry, "faces", ())) or not 0 < geometry.area < np.inf:
-        return points
-    random = np.random.default_rng(0)
-    faces = random.choice(geometry.faces, SURFACE_SAMPLES, p=geometry.area_faces / geometry.area)
-    samples = np.einsum("pc,pcd->pd", random.dirichlet(np.ones(3), SURFACE_SAMPLES), points[faces])
-    samples[:, 3:] = samples[:, 3:].clip(0, 255)
-    return np.vstack([points[np.unique(geometry.faces)], samples])
-
-
-def _colors(geometry: Any) -> np.ndarray:
-    """(P, 3) or (3,) in 0-255."""
-    visual = getattr(geometry, "visual", None)
-    kind = getattr(visual, "kind", None)
-    if visual is None or kind is None:
-        return np.full(3, np.nan)
+def _paint(visual: Any) -> tuple[np.ndarray, Any, np.ndarray | None]:
+    """The tints, texture and uv of a `Surface`. Vertex colours and the material's factor are linear, and multiply."""
+    kind, unknown = getattr(visual, "kind", None), np.full(3, np.nan)
     if kind != "texture":
-        return visual.vertex_colors[:, :3] if len(visual.vertex_colors) else np.full(3, np.nan)
-    if (painted := visual.vertex_attributes.get("color")) is not None:
-        return painted[:, :3] * (255 / (1 if painted.dtype.kind == "f" else np.iinfo(painted.dtype).max))
-    if visual.uv is not None and getattr(visual.material, "baseColorTexture", None) is not None:
-        return visual.to_color().vertex_colors[:, :3]
-    linear = getattr(visual.material, "baseColorFactor", None)
-    return np.full(3, np.nan) if linear is None else 255 * (linear[:3] / 255) ** (1 / 2.2)
+        return visual.vertex_colors[:, :3] / 255 if kind and len(visual.vertex_colors) else unknown, None, None
+    texture = None if visual.uv is None else getattr(visual.material, "baseColorTexture", None)
+    painted, factor = visual.vertex_attributes.get("color"), getattr(visual.material, "baseColorFactor", None)
+    tints = unknown if painted is None and factor is None and texture is None else np.ones(3)
+    if painted is not None:
+        tints = painted[:, :3] / (1 if painted.dtype.kind == "f" else np.iinfo(painted.dtype).max)
+    return tints if factor is None else tints * factor[:3] / 255, texture, visual.uv

@@ -6,12 +6,13 @@ import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
 from ...errors import InputError
 from ...limits import MAX_CLOUD_BYTES, MAX_OBJECTS, MAX_POINTS, check_limit
+from ..reading import Reading
 from .cloud import INSTANCE_NAMES, Cloud, number_instances
 from .table_values import cell_text
 
@@ -30,12 +31,12 @@ def find_arrays(keys: Iterable[Any]) -> dict[str, Any]:
     return {ours: keys[name] for ours, names in ARRAY_NAMES.items() for name in reversed(names) if name in keys}
 
 
-def read_npz(path: Path) -> Cloud:
+def read_npz(path: Path, reading: Reading) -> Cloud:
     try:
         with zipfile.ZipFile(path) as archive:
             members = find_arrays(archive.namelist()).values()
             for member in members:
-                _check_member(archive, member, f"{path}, {member}")
+                check_array(archive.open(member), f"{path}, {member}")
             arrays = {member: np.lib.format.read_array(archive.open(member), allow_pickle=False) for member in members}
     except InputError:
         raise
@@ -44,11 +45,10 @@ def read_npz(path: Path) -> Cloud:
     return cloud_from_arrays(arrays, str(path))
 
 
-def _check_member(archive: zipfile.ZipFile, member: str, where: str) -> None:
-    with archive.open(member) as file:
-        major, _ = np.lib.format.read_magic(file)
-        read_header = np.lib.format.read_array_header_1_0 if major == 1 else np.lib.format.read_array_header_2_0
-        shape, _, dtype = read_header(file)
+def check_array(file: IO[bytes], where: str) -> None:
+    """Reads only the header of an NPY file."""
+    major, _ = np.lib.format.read_magic(file)
+    shape, _, dtype = (np.lib.format.read_array_header_1_0 if major == 1 else np.lib.format.read_array_header_2_0)(file)
     if dtype.hasobject:
         raise InputError(f"{where}: pickled arrays are not opened; save text with np.array(names, dtype=str)")
     check_limit(max(shape, default=0), MAX_POINTS, "points", where)
@@ -61,7 +61,7 @@ def cloud_from_arrays(arrays: Mapping[str, Any], source: str) -> Cloud:
     except ValueError:
         raise InputError(f"{source}: the rows of an array differ in length") from None
     if "xyz" not in found:
-        raise InputError(f"{source}: no array named xyz; a point cloud needs xyz and object_id")
+        raise InputError(f"{source}: no array named xyz; a point cloud needs one")
     xyz, rgb, instances = found["xyz"], found.get("rgb"), found.get("object_id")
     count = len(xyz) if xyz.ndim else 0
     check_limit(count, MAX_POINTS, "points", source)

@@ -1,7 +1,7 @@
 """Object tables, from a file or from memory, as scenes."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,10 @@ import pandas as pd
 
 from ...errors import InputError
 from ...limits import LARGEST_COORDINATE, MAX_OBJECTS, check_limit
+from ..notes import note
+from ..reading import Reading
 from ..scene import Scene, normalize_label
-from .table_files import Columns, read_table, table_from_records, unwrap_records
+from .table_files import Columns, listed, offer_columns, table_from_records, unwrap_records
 from .table_values import Cells, cell_text, colors_in_bytes, parse_ids
 
 CENTRE, SIZE, RGB = ("cx", "cy", "cz"), ("sx", "sy", "sz"), ("r", "g", "b")
@@ -43,15 +45,28 @@ for _axis in "xyz":
         f"{_axis}max": f"max_{_axis}",
     }
 ALIASES = {other: name for name, others in _OTHER_NAMES.items() for other in others.split()}
+# VLA-3D's headings. Its rows leave out the last of their three colours at will.
+LAST_COLUMNS = ("object_color_scheme_average_dist1", "object_color_scheme_average_dist2")
+FALLBACKS = {"raw_label": "label", "object_bbox_heading": "yaw"} | {f"object_color_{part}1": part for part in RGB}
+for _axis in "xyz":
+    FALLBACKS |= {f"object_bbox_c{_axis}": f"c{_axis}", f"object_bbox_{_axis}length": f"s{_axis}"}
+
+_ID_HEADING = re.compile(r"(?i:(^|[\W_])(u?u?id|guid|identifier|no|nr|number)\.?$)|[a-z](ID|Id)$|[#№]$")
+_OTHER_THINGS_ID = re.compile("cat|class|label|type|semantic|nyu|model|parent|group|room|region|floor|frame|scan|scene")
 
 
-def read_object_table(path: Path) -> Cells:
-    return Cells(read_table(path, ["label"], ALIASES), str(path))
+def object_columns(source: str, reading: Reading) -> Columns:
+    chosen = {ALIASES.get(name.lower(), name.lower()): heading for name, heading in reading.columns}
+    if unknown := [name for name in chosen if name not in _OTHER_NAMES]:
+        known = ("label", "object_id", *CENTRE, *SIZE, "xmin ... zmax", "yaw", "yaw_degrees", "room", "scan_id", *RGB)
+        raise InputError(f"--columns takes NAME=HEADING, and {unknown[0]!r} is no such name: {', '.join(known)}, score")
+    if len(set(chosen.values())) < len(chosen):
+        raise InputError("--columns gives one heading two meanings; copy that column in the table")
+    return Columns(source, ["label"], ALIASES, FALLBACKS, chosen, LAST_COLUMNS)
 
 
-def object_table_in_memory(data: pd.DataFrame | Mapping[str, Any] | Sequence[Mapping[str, Any]]) -> Cells:
+def object_table_in_memory(data: Any, columns: Columns) -> Cells:
     """From a DataFrame, a dict of columns or a list of dicts. Rows count from 0."""
-    columns = Columns("the object table", ["label"], ALIASES)
     if isinstance(data, dict) and columns.missing(data):
         data = unwrap_records(data, columns) or data
     if isinstance(data, Sequence):
@@ -83,22 +98,31 @@ class ObjectTable:
     """The parsed columns of an object table. `rows` gives the row positions of each scan.
 
     A table may hold only ids and labels, to go with a point cloud. Its boxes are then NaN.
+    `headings` are the columns' as written, and `regions` the names of the rooms that `region_id` numbers.
     """
 
-    def __init__(self, cells: Cells, default_scan_id: str | None, units: str | None) -> None:
+    def __init__(
+        self,
+        cells: Cells,
+        headings: Mapping[str, str],
+        default_scan_id: str | None,
+        reading: Reading,
+        regions: Mapping[str, str],
+    ) -> None:
         if cells.table.empty:
             raise InputError(f"{cells.source}: the table has no objects")
         cells = _spread_vectors(cells)
-        self.labels = _labels(cells)
-        self.labels_only = cells.has("object_id") and not any(map(cells.has, CENTRE + SIZE + LOWER + UPPER))
-        self.boxes = np.full((len(self.labels), 6), np.nan) if self.labels_only else _boxes(cells, units)
+        self.labels = _labels(cells, reading)
+        scan_ids = cells.texts("scan_id") if cells.has("scan_id") else []
+        self.ids = cells.filled_texts("object_id") if cells.has("object_id") else _other_ids(cells, headings, scan_ids)
+        self.labels_only = self.ids is not None and not any(map(cells.has, CENTRE + SIZE + LOWER + UPPER))
+        self.boxes = np.full((len(self.labels), 6), np.nan) if self.labels_only else _boxes(cells, headings, reading)
         self.colors = _colors(cells)
         self.yaws = _yaws(cells)
         self.scores = _optional_numbers(cells, "score", default=1.0)
-        self.ids = cells.filled_texts("object_id") if cells.has("object_id") else None
+        self.min_score = reading.min_score
         self.predicted_labels = cells.texts("predicted_label") if cells.has("predicted_label") else None
-        self.rooms = cells.texts("room") if cells.has("room") else []
-        scan_ids = cells.texts("scan_id") if cells.has("scan_id") else []
+        self.rooms = _rooms(cells, regions)
         self.names_scans = any(scan_ids)
         if self.names_scans:
             cells.refuse(np.array([not scan_id for scan_id in scan_ids]), ["scan_id"], "every row needs one")
@@ -121,7 +145,7 @@ class ObjectTable:
                 where, first = self._places.place(row), self._places.place(first_rows[object_id])
                 raise InputError(f"{self._places.source}, {where}: object_id {object_id!r} is already used on {first}")
         guesses = self.predicted_labels
-        return Scene(
+        scene = Scene(
             object_ids=ids,
             labels=tuple(self.labels[row] for row in rows),
             boxes=self.boxes[rows],
@@ -132,6 +156,11 @@ class ObjectTable:
             predicted_labels=None if guesses is None else tuple(guesses[row] or "object" for row in rows),
             rooms=tuple(self.rooms[row] for row in rows) if any(self.rooms) else None,
         )
+        if self.min_score is None or scene.scores is None:
+            return scene
+        if not (kept := np.flatnonzero(scene.scores >= self.min_score)).size:
+            raise InputError(f"{self.describe(scan_id)}: no object scores {self.min_score:g}; pass a lower --min-score")
+        return scene.select(kept)
 
 
 def _spread_vectors(cells: Cells) -> Cells:
@@ -161,21 +190,50 @@ def _refuse_respelt_scans(cells: Cells, scan_ids: list[str]) -> None:
             cells.refuse(np.array([other == scan_id for other in scan_ids]), ["scan_id"], cause)
 
 
-def _labels(cells: Cells) -> list[str]:
+def _other_ids(cells: Cells, headings: Mapping[str, str], scan_ids: list[str]) -> list[str] | None:
+    """The ids under a heading such as `Item ID` or `#`. Where rows are numbered beside what may be ids, it is said."""
+    may_be_ids = False
+    for name, heading in headings.items():
+        if name in _OTHER_NAMES or not cells.has(name):
+            continue
+        texts = cells.texts(name)
+        is_distinct = all(texts) and len(set(zip(scan_ids or texts, texts, strict=True))) == len(texts)
+        is_named = bool(_ID_HEADING.search(heading.strip())) and not _OTHER_THINGS_ID.search(name)
+        if is_named and is_distinct:
+            return texts
+        may_be_ids |= is_named or (is_distinct and not any("." in text for text in texts))
+    if may_be_ids:
+        note(f"{cells.source}: the rows are numbered from 0 as ids; for your own, pass --columns object_id=HEADING")
+    return None
+
+
+def _rooms(cells: Cells, regions: Mapping[str, str]) -> list[str]:
+    if cells.has("room") or not cells.has("region_id"):
+        return cells.texts("room") if cells.has("room") else []
+    return [
+        regions.get(region, "" if region in ("", "-1") else f"room {region}") for region in cells.texts("region_id")
+    ]
+
+
+def _labels(cells: Cells, reading: Reading) -> list[str]:
     nested = [isinstance(label, list | dict) for label in cells.table["label"].tolist()]
     cells.refuse(np.array(nested), ["label"], "expected one class name")
     labels = cells.filled_texts("label")
-    if all(label.isdigit() for label in labels):
-        cells.refuse(np.ones(len(labels), dtype=bool), ["label"], "labels must be class names, not class numbers")
+    if all(re.fullmatch(r"[0-9]{1,9}(\.0+)?", label) for label in labels):
+        return reading.class_names((int(float(label)) for label in labels), cells.source)
     return labels
 
 
-def _boxes(cells: Cells, units: str | None) -> np.ndarray:
+def _boxes(cells: Cells, headings: Mapping[str, str], reading: Reading) -> np.ndarray:
     columns = max(CENTRE + SIZE, LOWER + UPPER, key=lambda layout: sum(map(cells.has, layout)))
     if missing := [column for column in columns if not cells.has(column)]:
         layouts = f"{', '.join(CENTRE + SIZE)} or {', '.join(LOWER + UPPER)}"
-        raise InputError(f"{cells.source}: no column named {', '.join(missing)}; a box needs {layouts}")
-    numbers = cells.numbers(columns, thousands_marks=",." if units in ("mm", "cm") else ",")
+        found = listed(headings.values())
+        raise InputError(
+            f"{cells.source}: no column named {', '.join(missing)} {found}; "
+            f"a box needs {layouts}{offer_columns(missing)}"
+        )
+    numbers = cells.numbers(columns, thousands_marks=",." if reading.units in ("mm", "cm") else ",")
     cells.refuse(~(np.abs(numbers) < LARGEST_COORDINATE), columns, "expected a finite number")
     first, second = numbers[:, :3], numbers[:, 3:]
     if columns == CENTRE + SIZE:

@@ -11,12 +11,17 @@ from typing import BinaryIO
 import numpy as np
 
 from ...errors import InputError
-from ...limits import MAX_CLOUD_BYTES, MAX_POINTS, check_limit
-from .cloud import INSTANCE_NAMES, Cloud
+from ...limits import MAX_POINTS, check_limit
+from ..notes import note
+from ..reading import Reading
+from .cloud import Cloud
+from .point_fields import cloud_from_fields, instance_fields
 
 MAX_HEADER_BYTES = 2**20
 BYTE_ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
-COLOR_PROPERTIES = (("red", "green", "blue"), ("r", "g", "b"), ("diffuse_red", "diffuse_green", "diffuse_blue"))
+SPLAT_COLORS = ("f_dc_0", "f_dc_1", "f_dc_2")
+ZEROTH_HARMONIC = 0.5 / np.sqrt(np.pi)
+FAINTEST_SPLAT = np.log(0.1 / 0.9)  # the logit of its opacity
 CORNER_PROPERTIES = ("vertex_indices", "vertex_index")
 _OLD_TYPE_NAMES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4", "float": "f4"}
 
@@ -28,9 +33,7 @@ class _Element:
     types: dict[str, np.dtype] = field(default_factory=dict)
     length_types: dict[str, np.dtype] = field(default_factory=dict)  # of the properties that are lists
 
-    @property
-    def instance_property(self) -> str | None:
-        names = (*INSTANCE_NAMES, "objectid", "instanceid")
+    def instance_property(self, names: list[str]) -> str | None:
         return next((name for name in names if name in self.types and name not in self.length_types), None)
 
     @property
@@ -40,10 +43,9 @@ class _Element:
         return self.count * (values + sum(dtype.itemsize for dtype in self.length_types.values()))
 
 
-def read_ply(path: Path) -> Cloud:
+def read_ply(path: Path, reading: Reading) -> Cloud:
     """Instance ids may be on the vertices or on the faces. A header line `comment label ID NAME` names an object."""
     size = path.stat().st_size
-    check_limit(size, MAX_CLOUD_BYTES, "bytes", str(path))
     with path.open("rb") as file:
         order, elements, labels = _read_header(file, path)
         vertex, face = elements.get("vertex"), elements.get("face")
@@ -52,7 +54,8 @@ def read_ply(path: Path) -> Cloud:
         check_limit(vertex.count, MAX_POINTS, "points", str(path))
         if order and size - file.tell() < sum(element.fewest_bytes for element in elements.values()):
             raise InputError(f"{path}: the file is cut off; it is shorter than its header says")
-        ids_on_faces = not vertex.instance_property and face is not None and face.instance_property
+        names = instance_fields(reading)
+        ids_on_faces = not vertex.instance_property(names) and face is not None and face.instance_property(names)
         wanted = {"vertex", "face"} if ids_on_faces else {"vertex"}
         rows: dict[str, np.ndarray] = {}
         for element in elements.values():
@@ -60,17 +63,20 @@ def read_ply(path: Path) -> Cloud:
                 rows[element.name] = _read_element(file, element, order, size, path)
             elif not order and sum(1 for _ in islice(file, element.count)) < element.count:
                 raise InputError(f"{path}: the file is cut off in the {element.name} rows")
-    vertices = rows["vertex"]
-    scalars = vertex.types.keys() - vertex.length_types.keys()
-    channels = next((names for names in COLOR_PROPERTIES if set(names) <= scalars), None)
-    cloud = Cloud(
-        source=str(path),
-        xyz=np.stack([vertices[axis] for axis in "xyz"], axis=1),
-        rgb=np.stack([vertices[channel] for channel in channels], axis=1) if channels else None,
-        instances=vertices[vertex.instance_property] if vertex.instance_property else None,
-        labels=labels,
-    )
+    fields = {name: rows["vertex"][name] for name in vertex.types if name not in vertex.length_types}
+    cloud = replace(cloud_from_fields(fields, str(path), reading), labels=labels)
+    if {*SPLAT_COLORS, "opacity"} <= fields.keys():
+        return _splat_centres(cloud, fields)
     return _with_face_instances(cloud, rows["face"], ids_on_faces) if ids_on_faces else cloud
+
+
+def _splat_centres(cloud: Cloud, fields: dict[str, np.ndarray]) -> Cloud:
+    """Gaussian splats have their colour as spherical harmonics. The faint ones are haze, not surfaces."""
+    colors = 0.5 + ZEROTH_HARMONIC * np.stack([fields[name] for name in SPLAT_COLORS], axis=1)
+    kept = fields["opacity"] > FAINTEST_SPLAT
+    if not kept.all():
+        note(f"{cloud.source}: left out {(~kept).sum():,} of {len(kept):,} splats, which are nearly transparent")
+    return replace(cloud, rgb=np.nan_to_num(colors).clip(0, 1)).select(kept)
 
 
 def _read_header(file: BinaryIO, path: Path) -> tuple[str, dict[str, _Element], dict[str, str]]:

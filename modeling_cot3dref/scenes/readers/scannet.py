@@ -1,48 +1,96 @@
 """Scans in the layout of ScanNet's release."""
 
 import json
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...errors import InputError
-from ...limits import MAX_OBJECTS, MAX_POINTS, check_limit
+from ...limits import MAX_CLOUD_BYTES, MAX_OBJECTS, MAX_POINTS, check_limit
+from ..reading import Reading
 from ..scene import Scene
-from .cloud import SEGMENT_FIRST, Cloud, scene_from_cloud
+from .cloud import Cloud, scene_from_cloud
 from .ply import read_ply
 from .table_files import read_text
 
 MESH = "_vh_clean_2.ply"
 SEGMENTS = "_vh_clean_2.0.010000.segs.json"
 AGGREGATION = ".aggregation.json"  # `_vh_clean.aggregation.json` belongs to the high-resolution mesh.
+INFO = ".txt"
+# A browser numbers a second download: `name (1).ply`.
+_COPY_MARK = re.compile(r"( ?\(\d+\)| - Copy| copy)+(?=\.\w+$)")
+_INFO_NAME = re.compile(r"scene\d{4}_\d\d\.txt")
 
 
-def find_scans(folder: Path) -> dict[str, Path]:
-    """{scan id: its folder}, for a scan's folder, a folder of them, or the release's root."""
+class ScanFiles(NamedTuple):
+    """`parts` has the files that are there, by the end of their name."""
+
+    scan_id: str
+    folder: Path
+    parts: dict[str, Path]
+
+
+def _group(paths: Iterable[Path]) -> dict[str, ScanFiles]:
+    """By scan id. Every `.txt` file counts. Of two copies of a file, the one with the plain name is taken."""
+    scans: dict[str, ScanFiles] = {}
+    for path in sorted(paths, key=lambda path: len(path.name)):
+        name = _COPY_MARK.sub("", path.name)
+        end = next((end for end in (MESH, SEGMENTS, AGGREGATION, INFO) if name.endswith(end)), None)
+        if end and not name.startswith(".") and not name.endswith("_vh_clean" + AGGREGATION):
+            scan_id = name.removesuffix(end)
+            scans.setdefault(scan_id, ScanFiles(scan_id, path.parent, {})).parts.setdefault(end, path)
+    return scans
+
+
+def find_scans(folder: Path) -> list[ScanFiles]:
+    """Those of a scan's folder, a folder of them, or the release's root."""
     for pattern in ("*", "scans/*/*", "*/*"):
-        scans = {
-            path.name.removesuffix(suffix): path.parent
-            for suffix in (MESH, SEGMENTS)
-            for path in folder.glob(pattern + suffix)
-            if not path.name.startswith(".")
-        }
+        scans = [scan for _, scan in sorted(_group(folder.glob(pattern)).items()) if scan.parts.keys() - {INFO}]
         if scans:
-            return dict(sorted(scans.items()))
-    return {}
+            return scans
+    return []
 
 
-def read_scan(folder: Path, scan_id: str) -> Scene:
-    """The axis-aligned scan. A vertex that several objects share is repeated, so that each has all its points."""
-    if missing := [scan_id + end for end in (MESH, SEGMENTS, AGGREGATION) if not (folder / (scan_id + end)).is_file()]:
-        raise InputError(
-            f"{folder}: no {' or '.join(missing)}; a scan needs its mesh and its instance annotation, "
-            f"or else {SEGMENT_FIRST}"
-        )
-    mesh = read_ply(folder / (scan_id + MESH))
-    segments = _read_segments(folder / (scan_id + SEGMENTS), len(mesh.xyz))
-    labels, members = _read_objects(folder / (scan_id + AGGREGATION), segments)
-    alignment = read_axis_alignment(folder / f"{scan_id}.txt")
+def gather_scans(paths: Sequence[Path]) -> dict[Path, ScanFiles]:
+    """The scans that these files are parts of, each under one of them. The other parts may lie beside them."""
+    scans = {}
+    for scan in _group(paths).values():
+        first = min(scan.parts.values(), key=paths.index)
+        if scan.parts.keys() - {INFO} or _INFO_NAME.fullmatch(scan.scan_id + INFO):
+            beside = _group(path for path in scan.folder.iterdir() if path.name.startswith(scan.scan_id))
+            scans[first] = scan._replace(parts=beside.get(scan.scan_id, scan).parts | scan.parts)
+    meshes = [path for path in paths if path.suffix.lower() == ".ply"]
+    if len(scans) == len(meshes) == 1 and not _group(meshes):  # It was renamed; its vertices are counted on reading.
+        next(iter(scans.values())).parts.setdefault(MESH, meshes[0])
+    return scans
+
+
+def read_mesh(scan: ScanFiles) -> Cloud:
+    """The axis-aligned vertices, without instances."""
+    if MESH not in scan.parts:
+        found = ", ".join(path.name for path in scan.parts.values())
+        raise InputError(f"{scan.folder}: no {scan.scan_id}{MESH}; a ScanNet scan needs that mesh beside {found}")
+    check_limit(scan.parts[MESH].stat().st_size, MAX_CLOUD_BYTES, "bytes", str(scan.parts[MESH]))
+    mesh = read_ply(scan.parts[MESH], Reading())
+    alignment = _read_axis_alignment(scan.parts[INFO]) if INFO in scan.parts else np.eye(4)
+    xyz = mesh.checked_points()[:, :3] @ alignment[:3, :3].T + alignment[:3, 3]
+    return replace(mesh, xyz=xyz, instances=None, name=scan.scan_id, up=None)
+
+
+def read_scan(scan: ScanFiles) -> Scene | Cloud:
+    """A vertex that several objects share is repeated, so that each has all its points. A mesh alone is a raw cloud."""
+    mesh = read_mesh(scan)
+    missing = [scan.scan_id + end for end in (SEGMENTS, AGGREGATION) if end not in scan.parts]
+    if len(missing) == 2:
+        return mesh
+    if missing:
+        raise InputError(f"{scan.folder}: no {missing[0]}; a scan needs both files of its instance annotation")
+    segments = _read_segments(scan.parts[SEGMENTS], len(mesh.xyz))
+    labels, members = _read_objects(scan.parts[AGGREGATION], segments)
 
     member_vertices = np.concatenate(list(members.values()))
     background = np.flatnonzero(np.bincount(member_vertices, minlength=len(segments)) == 0)
@@ -50,14 +98,12 @@ def read_scan(folder: Path, scan_id: str) -> Scene:
     instances = np.repeat([*members, -1], [*map(len, members.values()), len(background)])
     mesh_order = np.argsort(vertices, kind="stable")
     vertices, instances = vertices[mesh_order], instances[mesh_order]
-    xyz = mesh.checked_points()[vertices, :3] @ alignment[:3, :3].T + alignment[:3, 3]
-    rgb = None if mesh.rgb is None else mesh.rgb[vertices]
-    return scene_from_cloud(Cloud(mesh.source, xyz, rgb, instances, labels), scan_id)
+    return scene_from_cloud(replace(mesh.select(vertices), instances=instances, labels=labels), scan.scan_id)
 
 
-def read_axis_alignment(path: Path) -> np.ndarray:
+def _read_axis_alignment(path: Path) -> np.ndarray:
     """(4, 4) for column vectors; the identity where a scan has none."""
-    for number, line in enumerate(read_text(path).splitlines() if path.exists() else [], start=1):
+    for number, line in enumerate(read_text(path).splitlines(), start=1):
         key, _, value = line.partition("=")
         if key.strip() == "axisAlignment":
             try:

@@ -4,7 +4,8 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import shlex
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from .table_values import check_characters
 
 SEPARATORS = ",;\t|"
 HEADER_SEARCH_LINES = 50
+START_BYTES = 8192
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 
@@ -29,15 +31,29 @@ def read_table(
     Column names are in lower case with underscores. `aliases` gives other names for a column, as {other: ours}.
     The index holds each row's line number, or its position in a JSON array; `index.name` is "line" or "record".
     """
-    path = Path(path)
-    columns = Columns(str(path), required_columns, aliases)
+    return read_columns(Path(path), Columns(str(path), required_columns, aliases))
+
+
+def read_columns(path: Path, columns: "Columns") -> pd.DataFrame:
     text = read_text(path)
+    if is_json(path, text):
+        return table_from_json(json_values(text, str(path)), columns)
+    return table_from_text(text, columns)
+
+
+def is_json(path: Path, text: str) -> bool:
     if not text.strip():
         raise InputError(f"{path}: the file is empty")
     suffix = path.suffix.lower()
-    if suffix in JSON_SUFFIXES or (suffix not in (".csv", ".tsv") and text.lstrip()[0] in "[{"):
-        return _read_json(text, columns)
-    return _read_delimited(text, columns)
+    return suffix in JSON_SUFFIXES or (suffix not in (".csv", ".tsv") and text.lstrip()[0] in "[{")
+
+
+def read_start(path: Path) -> str:
+    """Enough of a file to tell its format. Nothing is taken from a pipe, which can be read only once."""
+    if not path.is_file():
+        return ""
+    with path.open("rb") as file:
+        return file.read(START_BYTES).decode("utf-8-sig", errors="replace")
 
 
 def read_text(path: Path) -> str:
@@ -51,37 +67,76 @@ def read_text(path: Path) -> str:
 
 
 class Columns:
-    """The columns that a table should have, and how to recognise them under other spellings."""
+    """The columns that a table should have, and how to recognise them under other spellings.
 
-    def __init__(self, source: str, required: Iterable[str], aliases: Mapping[str, str] | None = None) -> None:
-        self.source = source
-        self.required = list(required)
-        aliases = aliases or {}
-        self._own = {_squeeze(name): name for name in (*self.required, *aliases.values())}
-        self._other = {_squeeze(other): name for other, name in aliases.items()}
+    Args:
+        aliases: {other name: ours}. Two of them for one column clash.
+        fallbacks: Likewise, but taken only where nothing else gives the column.
+        chosen: {our name: the heading that the user says it has}; None where users have no such option.
+        last_columns: Those after which a row may end early.
+
+    Attributes:
+        headings: {our name: the heading as written}, of the headings checked so far.
+    """
+
+    def __init__(
+        self,
+        source: str,
+        required: Iterable[str],
+        aliases: Mapping[str, str] | None = None,
+        fallbacks: Mapping[str, str] | None = None,
+        chosen: Mapping[str, str] | None = None,
+        last_columns: Collection[str] = (),
+    ) -> None:
+        self.source, self.required, self.chosen = source, list(required), chosen
+        self.last_columns = last_columns
+        self.headings: dict[str, str] = {}
+        own = {name: name for name in (*self.required, *(aliases or {}).values())}
+        stated = {heading: name for name, heading in (chosen or {}).items()}
+        self._by_rank = [
+            {_squeeze(_plain(heading)): name for heading, name in names.items()}
+            for names in (stated, own, aliases or {}, fallbacks or {})
+        ]
 
     def names(self, headings: Iterable[Any]) -> list[str]:
-        """Our name for each heading. An alias counts only where the column's own name is absent."""
-        plain = [normalize_label(str(heading).replace("-", " ")).replace(" ", "_") for heading in headings]
-        names = [self._own.get(_squeeze(name), name) for name in plain]
-        aliased = (self._other.get(_squeeze(name), name) for name in names)
-        return [name if alias in names else alias for name, alias in zip(names, aliased, strict=True)]
+        """Our name for each heading. It is empty for one whose own name the user gave to another."""
+        plain = [_plain(heading) for heading in headings]
+        found: dict[int, str] = {}
+        for known in self._by_rank:
+            taken = set(found.values())
+            named = {place: known.get(_squeeze(name)) for place, name in enumerate(plain) if place not in found}
+            found |= {place: name for place, name in named.items() if name and name not in taken}
+        return [found.get(place, "" if name in found.values() else name) for place, name in enumerate(plain)]
 
     def missing(self, headings: Iterable[Any]) -> list[str]:
-        names = self.names(headings)
-        return [name for name in self.required if name not in names]
+        headings = list(headings)
+        names, present = self.names(headings), {_squeeze(_plain(heading)) for heading in headings}
+        absent = [heading for heading in (self.chosen or {}).values() if _squeeze(_plain(heading)) not in present]
+        return list(map(repr, absent)) or [name for name in self.required if name not in names]
 
     def checked_names(self, headings: Sequence[Any]) -> list[str]:
         names = self.names(headings)
         if missing := self.missing(headings):
-            found = ", ".join(repr(str(heading)[:30]) for heading in headings[:20]) or "none"
-            raise InputError(f"{self.source}: no column named {', '.join(missing)} (columns found: {found})")
+            offer = "" if self.chosen is None or missing[0] not in self.required else offer_columns(missing)
+            raise InputError(f"{self.source}: no column named {', '.join(missing)} {listed(headings)}{offer}")
         first_headings: dict[str, Any] = {}
         for name, heading in zip(names, headings, strict=True):
             if name and name in first_headings:
-                raise InputError(f"{self.source}: columns {first_headings[name]!r} and {heading!r} both give {name}")
+                first = first_headings[name]
+                can_choose = self.chosen is not None and _squeeze(_plain(first)) != _squeeze(_plain(heading))
+                offer = f"; choose one, as in --columns {shlex.quote(f'{name}={first}')}" if can_choose else ""
+                raise InputError(f"{self.source}: columns {first!r} and {heading!r} both give {name}{offer}")
             first_headings[name] = heading
+        self.headings |= {name: str(heading) for name, heading in first_headings.items() if name}
         return names
+
+
+def listed(headings: Iterable[Any]) -> str:
+    return f"(columns found: {', '.join(repr(str(heading)[:30]) for heading in islice(headings, 20)) or 'none'})"
+
+
+def offer_columns(names: Iterable[str]) -> str:
+    return f"; say which is which with --columns {','.join(f'{name}=HEADING' for name in names)}"
 
 
 def table_from_records(records: Sequence[Any], index: pd.Index, columns: Columns) -> pd.DataFrame:
@@ -104,8 +159,12 @@ def table_from_records(records: Sequence[Any], index: pd.Index, columns: Columns
     return pd.DataFrame(cells, index=index)
 
 
+def _plain(heading: Any) -> str:
+    return normalize_label(str(heading).replace("-", " ")).replace(" ", "_")
+
+
 def _squeeze(name: str) -> str:
-    return re.sub(r"[\W_]", "", name)
+    return re.sub(r"[\W_]", "", name) or name
 
 
 def _find_header(text: str, columns: Columns) -> tuple[int, str]:
@@ -141,7 +200,7 @@ def _delimited_rows(text: str, columns: Columns) -> Iterator[tuple[int, list[str
         raise InputError(f"{columns.source}, line {line}: a quotation mark is unmatched or stray ({error})") from None
 
 
-def _read_delimited(text: str, columns: Columns) -> pd.DataFrame:
+def table_from_text(text: str, columns: Columns) -> pd.DataFrame:
     rows = _delimited_rows(text, columns)
     _, header = next(rows)
     while not header[-1]:
@@ -149,6 +208,8 @@ def _read_delimited(text: str, columns: Columns) -> pd.DataFrame:
     names, width = columns.checked_names(header), len(header)
     lines, body = [], []
     for line, cells in rows:
+        if len(cells) < width and names[len(cells) - 1] in columns.last_columns:
+            cells += [""] * (width - len(cells))
         if len(cells) != width:
             if len(cells) < width or any(cells[width:]):
                 cause = "is the row cut off?" if len(cells) < width else "quote any cell that holds the separator"
@@ -162,10 +223,10 @@ def _read_delimited(text: str, columns: Columns) -> pd.DataFrame:
     return table.drop(columns="") if "" in names else table
 
 
-def _json_values(text: str, source: str) -> Iterator[tuple[int, Any]]:
+def json_values(text: str, source: str) -> list[tuple[int, Any]]:
     """(line number, value) for each JSON value of the text: one in a JSON file, many in JSON Lines."""
     decoder, visible = json.JSONDecoder(), re.compile(r"\S")
-    line, start, end = 1, 0, 0
+    line, start, end, values = 1, 0, 0, []
     while found := visible.search(text, end):
         line += text.count("\n", start, found.start())
         start = found.start()
@@ -177,11 +238,12 @@ def _json_values(text: str, source: str) -> Iterator[tuple[int, Any]]:
         except (ValueError, RecursionError):
             raise InputError(f"{source}, line {line}: the JSON is nested too deeply or a number is too long") from None
         check_characters(unescaped, f"{source}, from line {line}")
-        yield line, value
+        values.append((line, value))
+    return values
 
 
-def _read_json(text: str, columns: Columns) -> pd.DataFrame:
-    lines, values = zip(*_json_values(text, columns.source), strict=True)
+def table_from_json(numbered: list[tuple[int, Any]], columns: Columns) -> pd.DataFrame:
+    lines, values = zip(*numbered, strict=True)
     records = unwrap_records(values[0], columns) if len(values) == 1 else None
     if records is None:
         return table_from_records(values, pd.Index(lines, name="line"), columns)

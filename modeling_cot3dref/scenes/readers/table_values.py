@@ -14,7 +14,7 @@ from ..scene import ObjectId
 _PLAIN_INTEGER = re.compile(r"(0|-?[1-9][0-9]{0,18})(\.0+)?")
 _GROUPED_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _NO_CHARACTER = re.compile(r"[^\0-\ud7ff\ue000-\U0010ffff]")
-_NO_NUMBER = frozenset({"", "nan", "na", "n/a", "#n/a", "null", "none", "-"})
+_NO_NUMBER = frozenset({"", "nan", "na", "n/a", "#n/a", "null", "none", "-", "_"})
 
 
 @dataclass(frozen=True)

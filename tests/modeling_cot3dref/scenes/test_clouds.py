@@ -10,7 +10,9 @@ from hypothesis.extra.numpy import arrays
 
 from modeling_cot3dref.errors import InputError
 from modeling_cot3dref.limits import MAX_OBJECTS
-from modeling_cot3dref.scene_loading import load_scene, load_scenes, read_cloud
+from modeling_cot3dref.scene_loading import load_scene, load_scenes
+from modeling_cot3dref.scenes.notes import collected_notes
+from modeling_cot3dref.scenes.raw_clouds import read_cloud
 
 XYZ = np.array([[0, 0, 0], [1, 1, 1], [9, 9, 9], [2, 0, 0], [4, 1, 0.5]], dtype=np.float32)
 RGB = np.array([[255, 0, 0], [51, 0, 0], [9, 9, 9], [0, 0, 102], [0, 0, 204]], dtype=np.uint8)
@@ -101,10 +103,18 @@ def test_a_cloud_without_labels_or_colours():
     assert np.isfinite(scene.points).all()
 
 
+def test_points_without_a_position_are_left_out_and_counted(saved):
+    with collected_notes() as notes:
+        scene = load_scene(saved("room.ply", ply().replace(b"9.0 9.0 9.0", b"9.0 nan 9.0")))
+    np.testing.assert_allclose(scene.boxes, BOXES)
+    assert len(scene.points) == 4
+    assert "left out 1 of 5 points" in notes[0]
+
+
 def test_a_raw_cloud_can_be_read_but_is_no_scene(saved):
     path = saved("room.npz", npz(xyz=XYZ))
     np.testing.assert_array_equal(read_cloud(path).xyz, XYZ)
-    with pytest.raises(InputError, match=r"no instance ids; .*--segmenter.*give each point an object_id"):
+    with pytest.raises(InputError, match=r"no instance ids; .*open_scene.*give each point an object_id"):
         load_scene(path)
 
 
@@ -123,7 +133,7 @@ FAULTS = [
     ("ply", ply("binary_little_endian")[:-1], "cut off"),
     ("ply", ply().replace(b"vertex 5", b"vertex 9000000000"), "9,000,000,000 points, but the limit"),
     ("ply", ply().replace(b"float y", b"real y"), "line 7: cannot read the PLY header"),
-    ("ply", ply().replace(b"4.0", b"nan"), "point 4: a coordinate is not a finite number"),
+    ("ply", ply().replace(b"4.0", b"4e30"), "point 4: a coordinate is far too large"),
     ("ply", ply("binary_big_endian", ((0, 1, 2), (0, 2, 3, 4), (0, 1, 2)), (1, 2, 3)), "triangulate"),
     ("ply", ply(faces=((0, 1, 5),), face_ids=(1,)), "do not name vertices"),
     ("npz", npz(xyz=XYZ, object_id=IDS)[:-30], "cut off"),
@@ -138,7 +148,12 @@ FAULTS = [
     ("npz", npz(xyz=np.zeros((MAX_OBJECTS + 1, 3)), object_id=range(MAX_OBJECTS + 1)), "2,501 objects"),
     ("npz", npz_that_claims((10**10, 3)), "points, but the limit"),
     ("npz", npz_that_claims((10**6, 10**6)), "bytes, but the limit"),
-    ("las", b"LASF", "files are not read"),
+    ("e57", b"ASTM-E57", "files are not read; export the points as"),
+    ("jpg", b"\xff\xd8\xff\xe0\0\x10JFIF\0", "is a picture, a document or other binary data"),
+    ("pdf", b"%PDF-1.4\n1 0 obj", "is a picture, a document"),
+    ("csv", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "is a picture"),
+    ("csv", "label,cx\nchair,1".encode("utf-16"), "save it as UTF-8"),
+    ("csv", "label,cx\ncanap\xe9,1".encode("cp1252"), "save it as UTF-8"),
 ]
 
 
@@ -189,6 +204,26 @@ def test_a_full_table_keeps_its_order_and_boxes(cloud):
 def test_a_table_that_does_not_fit_the_cloud_is_refused(cloud, columns, message):
     with pytest.raises(InputError, match=message):
         load_scene([cloud, {"scan_id": "room", "label": ["desk", "chair"], **columns}])
+
+
+def test_a_table_of_boxes_goes_with_a_cloud_of_another_name_if_the_points_lie_in_them(saved, cloud):
+    header = "Item ID,label,cx,cy,cz,sx,sy,sz\n"
+    table = saved("found.csv", f"{header}3,office desk,3,0.5,0.25,2,1,0.5\n7,chair,0.5,0.5,0.5,1,1,1".encode())
+    assert_is_the_room(load_scene([table, cloud]))
+    assert list(load_scenes(cloud.parent)) == ["room"]
+    table.write_text(f"{header}3,bed,-9,0,0,2,1,0.5")
+    assert load_scene([table, cloud], "found").labels == ("bed",)
+    with pytest.raises(InputError, match=r"ids or frames differ \(if they are two scans, choose one"):
+        load_scene([table, cloud])
+
+
+def test_each_point_of_a_raw_cloud_goes_to_the_smallest_box_that_holds_it():
+    raw = {"xyz": [[0, 0, 0], [1, 1, 0], [1, -1, 0], [1.2, 1.2, 0]], "rgb": [[10] * 3, [20] * 3, [30] * 3, [40] * 3]}
+    table = {"label": ["cup", "shelf"], "box": [[1, 1, 0, 0.1, 0.1, 0.1], [0, 0, 0, 4, 0.5, 1]], "yaw": [0, np.pi / 4]}
+    scene = load_scene([raw, table], up="z")
+    assert (scene.point_objects.tolist(), scene.colors[:, 0].tolist()) == ([1, 0, -1, 1], [20, 25])
+    with pytest.raises(InputError, match="only 0 of 2 boxes hold points"):
+        load_scene([raw | {"xyz": np.add(raw["xyz"], 50)}, table])
 
 
 def test_a_damaged_file_of_a_folder_spoils_only_its_own_scan(saved, cloud):

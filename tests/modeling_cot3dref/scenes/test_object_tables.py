@@ -8,6 +8,7 @@ import pytest
 from modeling_cot3dref.errors import InputError
 from modeling_cot3dref.limits import MAX_OBJECTS
 from modeling_cot3dref.scene_loading import load_scene, load_scenes
+from modeling_cot3dref.scenes.notes import collected_notes
 from modeling_cot3dref.scenes.scene import normalize_label
 
 HEADER = "label,cx,cy,cz,sx,sy,sz"
@@ -76,6 +77,91 @@ def test_json_with_a_scan_id_beside_the_objects(saved):
 )
 def test_ids_are_the_users_own(saved, written, ids):
     assert load_scene(saved(with_column("object_id", *written))).object_ids == ids
+
+
+@pytest.mark.parametrize("heading", ["Item ID", "#", "No.", "AssetID", "Part #", "uuid", "Inventory number"])
+def test_ids_under_other_headings_are_taken(saved, heading):
+    assert load_scene(saved(with_column(heading, 1, 0))).object_ids == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells", "is_said"),
+    [("Tag", (1, 0), True), ("class_id", (5, 4), True), ("Item ID", (5, 5), True), ("valid", (1, 1), False)],
+)
+def test_it_is_said_when_rows_are_numbered_beside_what_may_be_ids(saved, heading, cells, is_said):
+    with collected_notes() as notes:
+        assert load_scene(saved(with_column(heading, *cells))).object_ids == (0, 1)
+    assert ["numbered from 0" in text for text in notes] == [True] * is_said
+
+
+OWN_HEADINGS = """Stock list
+Kind of thing,label,y,cx,cz,W (m),sy,sz,"Tag, old"
+chair,a,-2,1.5,0.5,0.5,0.5,1,9
+desk,b,0,0,0.375,2,1,0.75,4
+"""
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"label": "Kind of thing", "sx": "W (m)", "id": "Tag, old"},
+        "label=kind of thing, sx=W (m),object_id=Tag, old",
+        ["label=Kind of thing", "sx=W (m) object_id=Tag, old"],
+    ],
+)
+def test_any_column_can_be_named(saved, columns):
+    path = saved(OWN_HEADINGS)
+    for source in path, pd.read_csv(path, skiprows=1), pd.read_csv(path, skiprows=1).to_dict("records"):
+        scene = load_scene(source, columns=columns)
+        assert (scene.labels, scene.object_ids) == (LABELS, (9, 4))
+        np.testing.assert_array_equal(scene.boxes, BOXES)
+
+
+@pytest.mark.parametrize(
+    ("content", "columns", "message"),
+    [
+        (CLEAN.replace("label", "Thing"), None, "found: 'Thing'.* with --columns label=HEADING"),
+        (OWN_HEADINGS, None, "no column named sx .*'W .m.'.*--columns sx=HEADING"),
+        (with_column("Category", "a", "b").replace("label", "Name"), None, "both give label; .*--columns label=Name"),
+        (CLEAN, "room=Zone", "no column named 'Zone'"),
+        (CLEAN, "lable=cx", "'lable' is no such name"),
+        (CLEAN, "label", "expected NAME=HEADING"),
+    ],
+)
+def test_naming_columns_is_offered_and_checked(saved, content, columns, message):
+    with pytest.raises(InputError, match=message):
+        load_scene(saved(content), columns=columns)
+
+
+def test_numbered_classes_are_named_and_weak_boxes_left_out(saved):
+    path = saved(with_column("score", 0.2, 0.9).replace("desk", "1").replace("chair", "0"))
+    for classes in ["chair", "desk"], "chair, desk", saved("chair\r\ndesk\n", "classes.txt"):
+        assert load_scene(path, classes=classes).labels == LABELS
+    assert load_scene(path, classes="chair,desk", min_score=0.5).object_ids == (1,)
+    with pytest.raises(InputError, match="has class 1, but --classes names only 0 to 0"):
+        load_scene(path, classes=str(path.with_name("classes.txt")))
+
+
+def test_a_home_in_vla_3d_tables(saved):
+    box = "cx cy cz xlength ylength zlength heading".split()  # noqa: SIM905
+    header = ["object_id,region_id,raw_label,nyu_label", *(f"object_bbox_{part}" for part in box)]
+    header += ["object_color_r1,object_color_g1,object_color_b1,object_color_scheme_average_dist1,object_color_r2"]
+    rows = ["5,1,chair,x,1.5,-2,.5,.5,.5,1,0.5,9,8,7,1.5,_", "6,2,desk,x,0,0,.375,2,1,.75,0,_,_,_,_"]
+    objects = saved("\n".join([",".join(header), *rows]), "home_object_result.csv")
+    assert load_scene(objects).rooms == ("room 1", "room 2")
+    regions = saved("region_id,region_label\n0,bedroom\n1,bedroom\n2,familyroom", "home_region_result.csv")
+    for source in objects, [regions, objects], objects.parent:
+        scene = load_scene(source)
+        assert (scene.object_ids, scene.labels, scene.rooms) == ((5, 6), LABELS, ("bedroom 2", "family room"))
+        np.testing.assert_array_equal(scene.boxes, BOXES)
+        assert (scene.yaws.tolist(), scene.colors[0].tolist()) == ([0.5, 0], [9, 8, 7])
+    with pytest.raises(InputError, match="lists rooms, not objects"):
+        load_scene(regions)
+
+
+def test_a_misspelt_option_is_refused():
+    with pytest.raises(InputError, match="unknown option 'lefthanded'"):
+        load_scene("example", lefthanded=True)
 
 
 @pytest.mark.parametrize("red", ["255,0,51", "1,0,0.2"])

@@ -30,7 +30,7 @@ from modeling_cot3dref import InputError, load_scenes
 from modeling_cot3dref.storage.atomic_folder import check_replaceable
 from tests.dataset_scripts.sources.test_annotation_sources import ENTRY, NR3D, SR3D
 from tests.modeling_cot3dref.scenes.test_scannet import SCAN, write_scan
-from tests.modeling_cot3dref.scenes.test_scene_fuzz import SAMPLES
+from tests.modeling_cot3dref.scenes.test_scene_fuzz import READING, SAMPLES
 from tests.support.mutations import mutate
 from tests.support.paths import SAVED
 
@@ -45,7 +45,7 @@ def tiny_pipeline():
 
 
 def ground(source):
-    for scene in load_scenes(source).values():
+    for scene in load_scenes(source, **READING).values():
         if any(scene.labels):
             json.dumps(tiny_pipeline()(scene=scene, text="the chair"), allow_nan=False)
 

@@ -56,6 +56,35 @@ def test_every_way_to_point_at_scans(tmp_path):
         load_scene(folder, "scene9001_00")
 
 
+@pytest.mark.parametrize("mesh_name", [f"{SCAN}_vh_clean_2 (1).ply", f"{SCAN}_vh_clean_2(2).ply", "my room.ply"])
+def test_files_that_were_renamed_still_belong_together(tmp_path, mesh_name):
+    folder = write_scan(tmp_path)
+    boxes = load_scene(folder).boxes
+    (folder / f"{SCAN}_vh_clean.aggregation.json").unlink()
+    (folder / f"{SCAN}_vh_clean_2.ply").rename(folder / mesh_name)
+    (folder / f"{SCAN}.txt").rename(folder / f"{SCAN} (1).txt")
+    for files in sorted(folder.iterdir()), sorted(folder.iterdir(), reverse=True):
+        scene = load_scene(files, SCAN)
+        np.testing.assert_array_equal(scene.boxes, boxes)
+
+
+def test_any_file_of_a_scan_without_its_mesh_says_so(tmp_path):
+    folder = write_scan(tmp_path)
+    (folder / f"{SCAN}_vh_clean_2.ply").unlink()
+    (folder / f"{SCAN}_vh_clean.aggregation.json").unlink()
+    for source in folder, list(folder.iterdir()), *folder.iterdir():
+        with pytest.raises(InputError, match=f"no {SCAN}_vh_clean_2.ply; a ScanNet scan needs that mesh"):
+            load_scene(source)
+
+
+def test_a_mesh_without_annotation_is_aligned_and_takes_a_tables_boxes(tmp_path):
+    folder = write_scan(tmp_path)
+    for path in folder.glob("*.json"):
+        path.unlink()
+    scene = load_scene([folder, {"label": ["desk"], "box": [[9.5, 3.5, 1, 1, 1, 2]]}])
+    assert (scene.scan_id, scene.point_objects.tolist()) == (SCAN, [-1, -1, 0, 0, -1])
+
+
 @pytest.mark.parametrize(
     ("ending", "content", "message"),
     [

@@ -8,10 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from modeling_cot3dref.errors import InputError
-from modeling_cot3dref.scene_loading import load_scenes
+from modeling_cot3dref.scene_loading import load_scene, load_scenes
+from modeling_cot3dref.scenes.raw_clouds import load_cloud
 from tests.modeling_cot3dref.scenes.test_clouds import IDS, RGB, XYZ, npz, ply
 from tests.modeling_cot3dref.scenes.test_glb import CHAIR, DESK, glb
 from tests.modeling_cot3dref.scenes.test_object_tables import RECORDS, with_column
+from tests.modeling_cot3dref.scenes.test_point_formats import POINT_FILES
+from tests.modeling_cot3dref.scenes.test_tool_formats import TOOL_FILES
 
 SAMPLES = {
     "room.csv": with_column("id,r,g,b,yaw,score", "4,1,2,3,0.5,0.9", "5,4,5,6,0,0.1").encode(),
@@ -22,7 +25,17 @@ SAMPLES = {
     "binary_faces.ply": ply("binary_big_endian", face_ids=(1, 2)),
     "room.npz": npz(xyz=XYZ, rgb=RGB, object_id=IDS, labels=["desk", "chair"]),
     "room.glb": glb([CHAIR, DESK]),
+    **TOOL_FILES,
+    **POINT_FILES,
 }
+
+
+def as_one_object(cloud):
+    points = load_cloud(cloud)
+    return load_scene({"xyz": points.xyz, "object_id": np.zeros(len(points.xyz), int), "labels": ["chair"]}, units="m")
+
+
+READING = {"classes": "sunrgbd", "segment": as_one_object}
 KEYS = ["label", "scan_id", "id", "cx", "sz", "box", "center", "color", "r", "yaw", "xyz", "rgb", "object_id", "labels"]
 
 scraps = st.binary(max_size=3) | st.sampled_from(b'0 9 -1 nan 1e999 , ; " [ ] { } null \0'.split(b" ")) | st.just(b"\n")
@@ -36,7 +49,7 @@ values = st.recursive(
 
 def assert_sound_or_refused(source):
     try:
-        scenes = list(load_scenes(source).values())
+        scenes = list(load_scenes(source, **READING).values())
     except InputError as error:
         assert len(str(error).splitlines()) == 1
         return

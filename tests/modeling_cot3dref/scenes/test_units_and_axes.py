@@ -5,6 +5,8 @@ import pytest
 
 from modeling_cot3dref.errors import InputError
 from modeling_cot3dref.scene_loading import load_scene, load_scenes
+from modeling_cot3dref.scenes.box_geometry import rightward
+from modeling_cot3dref.scenes.scene import turn_xy
 from modeling_cot3dref.scenes.units_and_axes import TO_Z_UP, Frame
 
 ROOM = load_scene("example")
@@ -50,6 +52,25 @@ def test_a_tipped_room_is_recognised_and_stood_up(boxes, up, fault):
     with pytest.raises(InputError, match=f"{fault}.*pass --up={up},"):
         load_scene(table(boxes))
     np.testing.assert_allclose(load_scene(table(boxes), up=up).boxes, ROOM.boxes)
+
+
+def test_a_unity_table_is_told_of_its_handedness_and_is_not_mirrored():
+    unity = table(ROOM.boxes[:, [0, 2, 1, 3, 5, 4]])
+    with pytest.raises(InputError, match=r"pass --up=y,.*add --left-handed if it comes from Unity"):
+        load_scene(unity)
+    with pytest.raises(InputError, match=r"pass --up=y, or --up=z if it is upright$"):
+        load_scene(unity, left_handed=True)
+    np.testing.assert_allclose(load_scene(unity, up="y", left_handed=True).boxes, ROOM.boxes)
+
+
+@pytest.mark.parametrize(
+    ("up", "ahead", "right"), [("y", [0, 0, 1], [1, 0, 0]), ("z", [1, 0, 0], [0, 1, 0])], ids=["Unity", "Unreal"]
+)
+def test_right_stays_right_and_a_left_handed_yaw_turns_that_way(up, ahead, right):
+    rows = {"label": ["a", "b"], "center": [ahead, right], "size": [[1, 1, 1]] * 2, "yaw_degrees": [90, 0]}
+    scene = load_scene(rows, up=up, left_handed=True)
+    assert rightward(scene.boxes[1], scene.boxes[0]) == 1
+    np.testing.assert_allclose(turn_xy(scene.boxes[0, :3], scene.yaws[0]), scene.boxes[1, :3], atol=1e-9)
 
 
 def test_furniture_alone_shows_a_room_on_its_side():

@@ -184,11 +184,6 @@ def test_segment_replaces_no_file_unasked(segmenter, raw_scan, capsys):
     assert main([*command, "--overwrite"]) == 0
 
 
-def test_ground_says_what_to_do_with_a_raw_cloud(raw_scan, capsys):
-    assert main(["ground", str(raw_scan), "the chair"]) == 2
-    assert "--segmenter" in capsys.readouterr().err
-
-
 def test_a_model_of_another_task_is_refused(segmenter, raw_scan, capsys):
     assert main(["ground", "example", "the chair", "--model", segmenter]) == 2
     assert "is a 3d-segmentation model, but this needs one for 3d-grounding" in capsys.readouterr().err
@@ -200,8 +195,7 @@ def test_other_axes_and_units_give_the_same_objects(segmenter):
     assert segment(lying, up="y", units="cm").boxes == pytest.approx(segment(points).boxes, abs=1e-3)
     with pytest.raises(InputError, match="--units"):
         segment(lying)
-    with pytest.raises(InputError, match="no colours"):
-        segment(points[:, :3])
+    assert segment(points[:, :3]).colors is None
 
 
 @pytest.mark.parametrize("count", [1, 2, 50])

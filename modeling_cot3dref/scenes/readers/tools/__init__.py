@@ -1,0 +1,1 @@
+"""The files of boxes that other tools write. Each reader gives its boxes in metres, right-handed, with z up."""
