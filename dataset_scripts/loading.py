@@ -14,10 +14,10 @@ from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError, HFValidat
 
 from dataset_scripts.rows import upgrade_rows
 from dataset_scripts.storage.manifest import MANIFEST_FILE, Manifest
-from dataset_scripts.storage.scenes import DAMAGED, StoredScenes
 from modeling_cot3dref.errors import InputError
 from modeling_cot3dref.scene_loading import load_scenes
 from modeling_cot3dref.scenes.scene import Scene
+from modeling_cot3dref.scenes.stored import DAMAGED, StoredScenes
 from modeling_cot3dref.storage.atomic_folder import file_digest
 from modeling_cot3dref.storage.damage import reporting_damage
 

@@ -40,7 +40,8 @@ def load_scenes(source: Any, *, segment: Callable[[Cloud], Scene] | None = None,
     Args:
         source: "example", a `Scene`, a mapping of scenes, an object table (a file, a DataFrame, a list of dicts or a
             dict of columns), another tool's boxes (a file, or its parsed JSON), a point cloud or mesh (a file, or a
-            dict of arrays), a ScanNet scan's folder, a folder of scans or of scene files, or a list of these.
+            dict of arrays), a ScanNet scan's folder, a folder of scans or of scene files, a built dataset (its folder
+            or its `scenes` config), or a list of these.
         segment: Finds the objects of a cloud that has neither instance ids nor a table. Without it, one is refused.
         reading: Any of `READING_OPTIONS`. The first three do not apply to a format that fixes its own frame.
             up: The source's up axis: "z", "y", "x", "-z", "-y" or "-x". By default z, and y for GLB and OBJ.
@@ -54,11 +55,15 @@ def load_scenes(source: Any, *, segment: Callable[[Cloud], Scene] | None = None,
     options = Reading.of(reading)
     if is_scene_mapping(source):
         return source
-    is_list = isinstance(source, list | tuple) and len(source) > 0 and not tool_format(source)
-    sources = list(source) if is_list and not any(map(_is_object_record, source)) else [source]
+    sources = list(source) if is_list_of_sources(source) else [source]
     distinct = {os.path.abspath(item) if is_path(item) else id(item): item for item in sources}
     name = " and ".join(dict.fromkeys(str(item) if is_path(item) else "the scene data" for item in sources))
     return SceneCatalog(scene_entries(list(distinct.values()), options), options.frame, name, segment)
+
+
+def is_list_of_sources(source: Any) -> bool:
+    is_list = isinstance(source, list | tuple) and len(source) > 0 and not tool_format(source)
+    return is_list and not any(map(_is_object_record, source))
 
 
 def _is_object_record(item: Any) -> bool:

@@ -7,9 +7,9 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from modeling_cot3dref.errors import InputError
+from modeling_cot3dref.scenes.stored import MANIFEST_FILE
 from modeling_cot3dref.storage.damage import reporting_damage
 
-MANIFEST_FILE = "cot3dref_dataset.json"
 FORMAT_VERSION = 2
 SPLITS = ("train", "validation", "test")
 

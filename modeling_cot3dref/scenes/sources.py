@@ -27,6 +27,7 @@ from .readers.tools.region_tables import is_region_table, room_names
 from .readers.tools.spatiallm import is_spatiallm, read_spatiallm
 from .reading import Reading
 from .scene import Scene
+from .stored import built_scenes
 
 
 def is_path(source: Any) -> bool:
@@ -41,6 +42,7 @@ def is_scene_mapping(source: Any) -> bool:
 
 def scene_entries(sources: Sequence[Any], reading: Reading) -> list[SceneEntry]:
     sources = [example_scene() if isinstance(item, str) and item == "example" else item for item in sources]
+    sources = [built_scenes(item) or item for item in sources]
     paths = [_checked_path(item) for item in sources if is_path(item)]
     files = _Files([path for path in paths if not path.is_dir()], reading)
     entries = []
