@@ -21,7 +21,7 @@ class OneDNNLinear(nn.Linear):
         weight = self.weight
         if weight.requires_grad or weight.is_inference():
             return weight
-        version = weight.data_ptr(), weight._version
+        version = weight.data_ptr(), weight._version, weight[0, 0].item()  # Merging a LoRA raises no version.
         if _rearranged.get(self, (None,))[0] != version:
             _rearranged[self] = version, torch.ops.mkldnn._reorder_linear_weight(weight, USUAL_ROWS)
         return _rearranged[self][1]
