@@ -57,6 +57,12 @@ class CoT3DRefConfig(TaskConfig):
     task = GROUNDING
     pipeline_path = "pipeline_grounding.GroundingPipeline"
     sub_configs_defaults: ClassVar = {"text_config": SubConfigSpec(config_class=AutoConfig, model_type="bert")}
+    # `Trainer` gathers every other output, and here that leaves `logits`.
+    keys_to_ignore_at_inference: ClassVar = [
+        *("chain", "chain_logits", "parallel_logits", "word_logits", "presence", "found", "kind_presence", "fits"),
+        *("unmatched", "class_logits", "object_features", "last_hidden_state", "losses", "trace", "hidden_states"),
+        *("attentions", "cross_attentions"),
+    ]
 
     format_version: Count = 2
     object_encoder: str = "labels"

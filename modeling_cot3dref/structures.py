@@ -4,7 +4,8 @@ Axes: S scenes, B sentences, N objects, T word pieces, M steps, C classes, D the
 Each scene has the same number of sentences, one after the other: sentence b is about scene `b // (B // S)`.
 """
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -209,6 +210,16 @@ class ChainLabels(NamedTuple):
     object_classes: Tensor
     checks: CheckLabels | None = None
     names: NameLabels | None = None
+
+    def to_dicts(self) -> dict[str, Any]:
+        parts = {name: part for name, part in self._asdict().items() if part is not None}
+        return {name: part if isinstance(part, Tensor) else part._asdict() for name, part in parts.items()}
+
+    @classmethod
+    def from_dicts(cls, parts: Mapping[str, Any]) -> "ChainLabels":
+        nested = {"checks": CheckLabels, "names": NameLabels}
+        fields: dict[str, Any] = {name: nested[name](**x) if name in nested else x for name, x in parts.items()}
+        return cls(**fields)
 
     def reordered(self, order: Tensor) -> "ChainLabels":
         """The same labels with their steps taken in `order` (B, M)."""
