@@ -14,7 +14,9 @@ DEFAULT_LOCALIZER = "ifrp-t2p-generated"
 def load_pipeline(
     model: str | Path = DEFAULT_MODEL, task: str | None = None, device: Any = None, dtype: Any = None, **options: Any
 ) -> Any:
-    """The pipeline of a bundled model, a folder or a Hub id. No code from the folder is run.
+    """The pipeline of a bundled model, a folder or a Hub id.
+
+    No code from the folder is run, unless `trust_remote_code=True` admits a backbone that was saved there.
 
     A model for another `task` than the one given is refused. `device` is by default a GPU, if there is one, and `dtype`
     the one that the model was saved in. `options` go to the pipeline.
@@ -25,7 +27,7 @@ def load_pipeline(
     from modeling_cot3dref import FAMILIES
 
     device, dtype = checked_device(device), checked_dtype(options.pop("torch_dtype", dtype))
-    loaded, processor = load_model(model, task)
+    loaded, processor = load_model(model, task, options.pop("trust_remote_code", False))
     use_onednn(loaded.to(dtype) if dtype else loaded)
     pipeline = FAMILIES[loaded.config.model_type].pipeline
     return pipeline(loaded, processor=processor, task=loaded.config.task, device=device, **options)

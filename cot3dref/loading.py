@@ -9,23 +9,31 @@ from transformers import PreTrainedConfig
 from cot3dref.names import BUNDLE_SETTINGS, bundle_folders, is_folder_or_id, model_folder, unknown_name
 from cot3dref.release.bundles import read_bundle
 from modeling_cot3dref import FAMILIES, InputError
+from modeling_cot3dref.grounding.own_backbone import load_backbone
 from modeling_cot3dref.hub.pretrained import naming_missing_model
+from modeling_cot3dref.modeling_cot3dref import BACKBONES
 
 
-def load_model(model: str | Path, task: str | None = None) -> tuple[Any, Any]:
+def load_model(model: str | Path, task: str | None = None, trust_remote_code: bool = False) -> tuple[Any, Any]:
     """The model and its processor. One for another `task` than the one given is refused."""
     folder = model_folder(model)
     if (folder / BUNDLE_SETTINGS).is_file():
         loaded, processor = read_bundle(folder)
     else:
         with naming_missing_model(str(model)):
-            loaded, processor = _read_saved(str(model), folder)
+            loaded, processor = _read_saved(str(model), folder, trust_remote_code)
     if task not in (None, loaded.config.task):
         raise InputError(f"{model}: is a {loaded.config.task} model, but this needs one for {task}")
     return loaded, processor
 
 
-def _read_saved(name: str, folder: Path) -> tuple[Any, Any]:
+def register_backbone_of(model: str | Path) -> None:
+    """Run the backbone's code that was saved with `model`, if any was, so that `load_model` opens it from now on."""
+    if not (model_folder(model) / BUNDLE_SETTINGS).is_file() and (kind := load_backbone(model, {})):
+        BACKBONES[PreTrainedConfig.get_config_dict(model)[0]["backbone"]] = kind
+
+
+def _read_saved(name: str, folder: Path, trust_remote_code: bool) -> tuple[Any, Any]:
     if not is_folder_or_id(name):
         raise InputError(unknown_name(name, list(bundle_folders())))
     if folder.is_file():
@@ -36,7 +44,8 @@ def _read_saved(name: str, folder: Path) -> tuple[Any, Any]:
     if family is None:
         raise InputError(f"{name}: is not a CoT3DRef model")
     try:
-        loaded, report = family.model.from_pretrained(name, use_safetensors=True, output_loading_info=True)
+        options = {"use_safetensors": True, "output_loading_info": True, "trust_remote_code": trust_remote_code}
+        loaded, report = family.model.from_pretrained(name, **options)
     except SafetensorError as error:
         raise InputError(f"{name}: its weights are damaged ({error})") from error
     if report["missing_keys"]:

@@ -1,13 +1,15 @@
 """The grounding model."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
-from transformers.utils import ModelOutput
+from transformers.utils import ModelOutput, can_return_tuple
 
 from .backbone import Backbone
 from .configuration_cot3dref import CoT3DRefConfig
@@ -25,9 +27,11 @@ from .grounding.encoders.labels import LabelEncoder
 from .grounding.encoders.points import PointEncoder
 from .grounding.encoders.text import TextEncoder
 from .grounding.name_matching import NameAdapter, match_words, name_vectors, unit
+from .grounding.own_backbone import AUTO_NAME, load_backbone, save_backbone
 from .grounding.scene_context import describe_context
 from .grounding.spatial_features import describe_layout, with_likely_classmates
 from .hub.model import TaskModel
+from .hub.remote_code import save_flattened
 from .nn.layers import mlp
 from .nn.padding import MASKED
 from .structures import (
@@ -51,6 +55,7 @@ BACKBONES: dict[str, type[Backbone]] = {
     "lar": LookAroundBackbone,
     "vil": SpatialBackbone,
 }
+BUILT_IN_BACKBONES = tuple(BACKBONES.values())
 CHAIN_HEADS: dict[str, type[nn.Module]] = dict.fromkeys(("none", "parallel", "causal", "non_causal"), ChainHead)
 CHAIN_HEADS["released"] = ReleasedHead
 
@@ -64,7 +69,7 @@ class CoT3DRefOutput(ModelOutput):
     """For B sentences, N objects, T word pieces and M steps. Anchors fill the first steps; the target is the last.
 
     Args:
-        loss: The weighted sum of `losses`, if `labels` were given.
+        loss: The weighted sum of `losses`, if `labels` or `chains` were given.
         logits: (B, N) each object's log-probability of being the target.
         chain: (B, M) the position of each step's object, or -1 for a step that the sentence does not have.
         chain_logits: (B, M, N) each anchor's log-probabilities given the steps before it, then `logits`.
@@ -80,7 +85,10 @@ class CoT3DRefOutput(ModelOutput):
         object_features: (S, N, F) the object encoder's output.
         last_hidden_state: (B, N, D) the backbone's fused object features.
         losses: Each loss by name, unweighted.
-        trace: The states and attention of `vil`'s layers, if `labels` were given.
+        trace: The states and attention of `vil`'s layers, if it follows a labelled chain.
+        hidden_states: (B, N, D) the objects before the backbone's layers and after each, with `output_hidden_states`.
+        attentions: (B, H, N, N) each of those layers' attention from objects to objects, with `output_attentions`.
+        cross_attentions: (B, H, N, T) their attention from objects to word pieces.
     """
 
     loss: Tensor | None = None
@@ -99,6 +107,9 @@ class CoT3DRefOutput(ModelOutput):
     last_hidden_state: Tensor | None = None
     losses: dict[str, Tensor] | None = None
     trace: Trace | None = None
+    hidden_states: tuple[Tensor, ...] | None = None
+    attentions: tuple[Tensor, ...] | None = None
+    cross_attentions: tuple[Tensor, ...] | None = None
 
 
 Part = TypeVar("Part")
@@ -111,9 +122,34 @@ def _choose(parts: Mapping[str, Part], config: CoT3DRefConfig, setting: str) -> 
     return parts[name]
 
 
+def _registered_backbone(config: CoT3DRefConfig) -> type[Backbone]:
+    if AUTO_NAME in getattr(config, "auto_map", {}) and BACKBONES.get(config.backbone) in (None, *BUILT_IN_BACKBONES):
+        raise InputError(
+            f"{config.name_or_path}: its backbone {config.backbone!r} is code that was saved with it; "
+            "to run that, pass trust_remote_code=True, or --trust-remote-code to a command"
+        )
+    return _choose(BACKBONES, config, "backbone")
+
+
 def _first_equal(values: Tensor) -> Tensor:
     """(S, N) for each object, the position of the first one with the same value."""
     return (values[:, :, None] == values[:, None]).byte().argmax(-1)
+
+
+def _checked_positions(labels: Any, logits: Tensor) -> Tensor:
+    positions = torch.as_tensor(labels, device=logits.device)
+    if positions.shape != logits.shape[:1] or positions.is_floating_point():
+        raise InputError(f"labels must be {len(logits)} whole numbers: the position of each sentence's target")
+    return positions.long()
+
+
+def _layer_outputs(fused: Fused, with_states: bool | None, with_attentions: bool | None) -> dict[str, Any]:
+    outputs = {}
+    if with_states and fused.trace:
+        outputs["hidden_states"] = (*fused.trace.states[:-1], fused.objects)
+    if with_attentions and fused.trace:
+        outputs |= {"attentions": tuple(fused.trace.on_objects), "cross_attentions": tuple(fused.trace.on_words)}
+    return outputs
 
 
 class CoT3DRefModel(TaskModel):
@@ -121,13 +157,20 @@ class CoT3DRefModel(TaskModel):
 
     config_class = CoT3DRefConfig
     base_model_prefix = "cot3dref"
+    supports_gradient_checkpointing = True
+    accepts_loss_kwargs = False
 
-    def __init__(self, config: CoT3DRefConfig, text_model: PreTrainedModel | None = None) -> None:
+    def __init__(
+        self,
+        config: CoT3DRefConfig,
+        text_model: PreTrainedModel | None = None,
+        backbone_class: type[Backbone] | None = None,
+    ) -> None:
         super().__init__(config)
         self.text_encoder = TextEncoder(config, text_model)
         self.object_encoder: Any = _choose(OBJECT_ENCODERS, config, "object_encoder")(config)
         object_size: Any = self.object_encoder.output_size
-        self.backbone = _choose(BACKBONES, config, "backbone")(config, object_size)
+        self.backbone = (backbone_class or _registered_backbone(config))(config, object_size)
         self.chain_head = _choose(CHAIN_HEADS, config, "chain_head")(config)
         same_width = config.text_size == config.hidden_size
         self.class_mapping = None if same_width else nn.Linear(config.text_size, config.hidden_size, bias=False)
@@ -136,11 +179,31 @@ class CoT3DRefModel(TaskModel):
         self.context_encoder = ContextEncoder(config, object_size) if config.scene_context else None
         self.name_adapter = NameAdapter(config) if config.name_adapter_size else None
         self.post_init()
+        self._freeze()
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: Any = None, *args: Any, **kwargs: Any) -> Any:
+        """With `trust_remote_code`, a backbone that was saved with the model is run from there."""
+        if kwargs.get("trust_remote_code") and pretrained_model_name_or_path:
+            kwargs["backbone_class"] = load_backbone(pretrained_model_name_or_path, kwargs)
+        loaded = super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
+        (loaded[0] if isinstance(loaded, tuple) else loaded)._freeze()  # Loading makes every weight trainable again.
+        return loaded
+
+    def save_pretrained(self, save_directory: str | os.PathLike, *args: Any, **kwargs: Any) -> Any:
+        if type(self.backbone) not in BUILT_IN_BACKBONES:
+            save_flattened(Path(__file__), Path(save_directory))  # First, since its imports are pointed at these.
+            others = {name: path for name, path in getattr(self.config, "auto_map", {}).items() if name != AUTO_NAME}
+            self.config.auto_map = others | save_backbone(type(self.backbone), Path(save_directory))
+        return super().save_pretrained(save_directory, *args, **kwargs)
+
+    def _freeze(self) -> None:
+        if self.config.freeze_text_encoder:
+            self.text_encoder.requires_grad_(False)
+        if self.config.freeze_object_encoder:
+            self.object_encoder.requires_grad_(False)
 
     def train(self, mode: bool = True) -> "CoT3DRefModel":
-        # Here and not in __init__, because loading makes every parameter trainable again.
-        self.text_encoder.requires_grad_(not self.config.freeze_text_encoder)
-        self.object_encoder.requires_grad_(not self.config.freeze_object_encoder)
         super().train(mode)
         self.object_encoder.train(mode and not self.config.freeze_object_encoder)
         return self
@@ -236,7 +299,12 @@ class CoT3DRefModel(TaskModel):
         return objects @ classes.T
 
     def fuse(
-        self, scene: SceneEncoding, input_ids: Tensor, attention_mask: Tensor | None, text_states: Tensor | None = None
+        self,
+        scene: SceneEncoding,
+        input_ids: Tensor,
+        attention_mask: Tensor | None,
+        text_states: Tensor | None = None,
+        traced: bool = False,
     ) -> tuple[Words, Fused]:
         """The text encoder's and the backbone's share of `forward`."""
         if len(input_ids) % len(scene.mask):
@@ -245,16 +313,20 @@ class CoT3DRefModel(TaskModel):
         words = self.text_encoder(input_ids, attention_mask, text_states)
         if self.config.name_matching:
             words = words._replace(matches=match_words(words, scene, self.name_adapter))
-        return words, self.backbone(scene, words)
+        return words, self.backbone.traced(scene, words) if traced else self.backbone(scene, words)
 
+    @can_return_tuple
     def forward(
         self,
         input_ids: Tensor,
         attention_mask: Tensor | None = None,
         pins: Tensor | None = None,
-        labels: ChainLabels | None = None,
+        labels: Tensor | ChainLabels | None = None,
         scene_encoding: SceneEncoding | None = None,
         text_states: Tensor | None = None,
+        chains: Mapping[str, Any] | None = None,
+        output_attentions: bool | None = None,
+        output_hidden_states: bool | None = None,
         **scene_inputs: Any,
     ) -> CoT3DRefOutput:
         """Ground B sentences in S scenes. B is a multiple of S, and sentence b is about scene `b // (B // S)`.
@@ -262,24 +334,39 @@ class CoT3DRefModel(TaskModel):
         Args:
             input_ids, attention_mask: (B, T)
             pins: (B, K) the position of the object that the k-th step of the chain must take, or -1.
-            labels: What to train towards.
+            labels: (B,) each target's position among its scene's objects, or -100. The loss is then the cross-entropy
+                of `logits`, and the model finds its own anchors. With `ChainLabels`, it follows the labelled ones.
             scene_encoding: The result of `encode_scene`, in place of `scene_inputs`.
             text_states: (B, T, E) the frozen text encoder's output, if it is at hand.
+            chains: `ChainLabels` as plain dicts, which `Trainer` can move. In training they replace `labels`. In
+                evaluation they are not read, since true anchors would flatter the model.
             scene_inputs: The arguments of `encode_scene`.
         """
-        scene = self.encode_scene(**scene_inputs) if scene_encoding is None else scene_encoding
-        words, fused = self.fuse(scene, input_ids, attention_mask, text_states)
-        result = self.chain_head(fused, scene, words, labels, pins)
+        output_attentions = self.config.output_attentions if output_attentions is None else output_attentions
+        output_hidden_states = (
+            self.config.output_hidden_states if output_hidden_states is None else output_hidden_states
+        )
+        if chains is not None and self.training:
+            labels = ChainLabels.from_dicts(chains)
+        followed = labels if isinstance(labels, tuple) else None
 
-        losses = {} if labels is None else result.losses | self._backbone_losses(fused, scene, words, labels)
+        scene = scene_encoding or self.encode_scene(**{name: x for name, x in scene_inputs.items() if x is not None})
+        words, fused = self.fuse(
+            scene, input_ids, attention_mask, text_states, output_attentions or output_hidden_states
+        )
+        result = self.chain_head(fused, scene, words, followed, pins)
         unnormalised = result.chain.log_probs[:, -1] / self.config.score_temperature
         logits = unnormalised.log_softmax(-1)
+
+        losses = {} if followed is None else result.losses | self._backbone_losses(fused, scene, words, followed)
+        if labels is not None and followed is None:
+            losses["target"] = class_loss(logits, _checked_positions(labels, logits))
         last_step = unnormalised if self.config.chain_head == "released" else logits
         kind_presence, checks = result.presence_logits[:, -1].sigmoid(), result.checks
         presence = kind_presence if checks is None else kind_presence * checks.holds.sigmoid()
         assert scene.naming is not None
         return CoT3DRefOutput(
-            loss=None if labels is None else self._total(losses),
+            loss=self._total(losses) if losses else None,
             logits=logits,
             chain=result.chain.objects,
             chain_logits=torch.cat([result.chain.log_probs[:, :-1], last_step[:, None]], dim=1),
@@ -294,7 +381,8 @@ class CoT3DRefModel(TaskModel):
             object_features=scene.object_features,
             last_hidden_state=fused.objects,
             losses=losses or None,
-            trace=None if labels is None else fused.trace,
+            trace=None if followed is None else fused.trace,
+            **_layer_outputs(fused, output_hidden_states, output_attentions),
         )
 
     def _backbone_losses(

@@ -1,34 +1,20 @@
 """The `3d-grounding` pipeline."""
 
-import os
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass
-from functools import lru_cache
-from pathlib import Path
-from typing import Any, NamedTuple
+from itertools import islice
+from typing import Any
 
 from .errors import InputError
 from .grounding.encoded_room import EncodedRoom
-from .grounding.inputs import checked_viewpoint
+from .grounding.queries import QUERY_KEYS, Batch, Query, as_they_are_now, batches, checked_query
 from .grounding.results import Result
 from .hub.pipeline import TaskPipeline, check_options
-from .scene_loading import load_scene, load_scenes
-from .scenes.reading import READING_OPTIONS, Reading
 from .scenes.scene import Scene
-from .storage.files import file_version
 
-QUERY_KEYS = ("scene", "text", "scan_id", "pins", "viewpoint", *READING_OPTIONS)
 SENTENCES_AT_ONCE = 32
-OBJECT_PAIRS_AT_ONCE = 1_000_000  # Over all sentences of a batch: this bounds the memory that large rooms take.
-
-
-class Batch(NamedTuple):
-    """Queries about one scene, from one viewpoint."""
-
-    scene: Scene
-    viewpoint: tuple[float, ...] | None
-    queries: list[Mapping[str, Any]]
+ROWS_AT_ONCE = 2048  # of a `Dataset`: enough that many share a room.
+READ_OUTPUTS = ("chain", "chain_logits", "word_logits", "presence", "kind_presence", "found", "fits", "unmatched")
 
 
 @dataclass(frozen=True)
@@ -46,23 +32,41 @@ class GroundingPipeline(TaskPipeline):
     ground({"scene": "room.csv", "text": "the chair closest to the bookshelf"})
     ```
 
-    A query may also have `scan_id`, `pins`, `viewpoint` and the options of `load_scenes`. A list of queries gives
-    a list of results in the same order. `top_k` and `details` are as in `post_process_grounding`.
+    A query may also have `scan_id`, `pins`, `viewpoint` and the options of `load_scenes`. A row of our datasets
+    is a query too. Any of these keys may be given as an argument, for all queries: `ground(rows, scene=folder)`.
+
+    A list of queries gives a list of results in the same order, and a `Dataset` or a generator gives a generator.
+    A generator is read one query at a time, or `batch_size` at a time. `top_k` and `details` are as in
+    `post_process_grounding`.
     """
 
     _last_room: EncodedRoom | None = None
 
     def __call__(self, inputs: Any = None, batch_size: int | None = None, **options: Any) -> Any:
-        if inputs is None:
-            inputs = {key: options.pop(key) for key in QUERY_KEYS if key in options}
-        if isinstance(inputs, str) or not isinstance(inputs, Iterable):
-            raise InputError('a query is a dict such as {"scene": "room.csv", "text": "the red chair"}')
-        queries = [inputs] if isinstance(inputs, Mapping) else list(inputs)
+        shared = {key: options.pop(key) for key in QUERY_KEYS if key in options}
         options = self._postprocess_params | self._sanitize_parameters(**options)[2]
+        batch_size = batch_size or self._batch_size
+        if not isinstance(batch_size, int | None) or (batch_size or 1) < 1:
+            raise InputError(f"batch_size must be a whole number of at least 1, not {batch_size!r}")
+        size = batch_size or SENTENCES_AT_ONCE
+        if isinstance(inputs, Mapping | str) or not (isinstance(inputs, Iterable) or hasattr(inputs, "__getitem__")):
+            return self._answer([checked_query({} if inputs is None else inputs, shared)], size, options)[0]
+        queries = (checked_query(query, shared) for query in inputs)
+        if isinstance(inputs, Sequence):
+            return self._answer(list(queries), size, options)
+        if isinstance(inputs, Sized) and hasattr(inputs, "column_names"):
+            return self._stream(queries, max(ROWS_AT_ONCE, size), size, options)
+        return self._stream(as_they_are_now(queries), batch_size or 1, size, options)
+
+    def _stream(self, queries: Iterator[Query], read_ahead: int, size: int, options: dict) -> Iterator[Result]:
+        while some := list(islice(queries, read_ahead)):
+            yield from self._answer(some, size, options)
+
+    def _answer(self, queries: list[Query], size: int, options: dict) -> list[Result]:
         results: dict[int, Result] = {}
-        for numbers, batch in _batches(queries, batch_size or self._batch_size or SENTENCES_AT_ONCE):
+        for numbers, batch in batches(queries, size):
             results.update(zip(numbers, self.run_single(batch, {}, {}, options), strict=True))
-        return results[0] if isinstance(inputs, Mapping) else [results[number] for number in range(len(queries))]
+        return [results[number] for number in range(len(queries))]
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict, dict, dict]:
         check_options(options, "top_k", "details", "batch_size")
@@ -73,10 +77,16 @@ class GroundingPipeline(TaskPipeline):
         return Questions(batch, self.processor.prepare_sentences(batch.scene, texts, pins))
 
     def _forward(self, questions: Questions) -> dict[str, Any]:
+        if self.model.backbone.training:  # As `Trainer` leaves it, with dropout on.
+            self.model.eval()
+            try:
+                return self._forward(questions)
+            finally:
+                self.model.train()
         room = self._encode(questions.batch.scene, questions.batch.viewpoint)
         sentences = self._ensure_tensor_on_device(dict(questions.inputs), self.device)
-        outputs = self.model(**sentences, scene_encoding=room.encoding)
-        return {"outputs": dict(outputs), "questions": questions}
+        outputs = self.model(**sentences, scene_encoding=room.encoding, return_dict=True)
+        return {"outputs": {name: outputs[name] for name in READ_OUTPUTS if name in outputs}, "questions": questions}
 
     def postprocess(self, forwarded: dict[str, Any], **options: Any) -> list[Result]:
         return self.processor.post_process_grounding(forwarded["outputs"], forwarded["questions"].inputs, **options)
@@ -89,47 +99,3 @@ class GroundingPipeline(TaskPipeline):
             encoding = self.model.encode_scene(**self._ensure_tensor_on_device(inputs, self.device))
             self._last_room = room = EncodedRoom(scene, viewpoint, encoding, self.model)
         return room
-
-
-def _batches(queries: list[Any], most_sentences: int) -> Iterator[tuple[list[int], Batch]]:
-    """Group the queries by room, and within a room by length, so that little is padded."""
-    sources: dict[tuple, dict[tuple, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for number, query in enumerate(queries):
-        _check_query(query)
-        source = query["scene"]
-        name = os.fspath(source) if isinstance(source, str | os.PathLike) else id(source)
-        room = (repr(query.get("scan_id")), repr(query.get("viewpoint")))
-        sources[name, Reading.of({key: query.get(key) for key in READING_OPTIONS})][room].append(number)
-    for (_, reading), rooms in sources.items():
-        scenes = None
-        for numbers in rooms.values():
-            first = queries[numbers[0]]
-            scenes = scenes or _open(first["scene"], reading)
-            scene = load_scene(scenes, first.get("scan_id"))
-            viewpoint = None if first.get("viewpoint") is None else checked_viewpoint(first["viewpoint"])
-            numbers.sort(key=lambda number: len(str(queries[number]["text"])))
-            size = max(1, min(most_sentences, OBJECT_PAIRS_AT_ONCE // max(len(scene), 1) ** 2))
-            for start in range(0, len(numbers), size):
-                part = numbers[start : start + size]
-                yield part, Batch(scene, viewpoint, [queries[number] for number in part])
-
-
-def _check_query(query: Any) -> None:
-    if not isinstance(query, Mapping) or "scene" not in query or "text" not in query:
-        raise InputError('a query needs both "scene" and "text"')
-    if unknown := [key for key in query if key not in QUERY_KEYS]:
-        raise InputError(f"a query has the unknown key {unknown[0]!r}; it may have {', '.join(QUERY_KEYS)}")
-
-
-def _open(source: Any, reading: Reading) -> Mapping[str, Scene]:
-    """A file is read again only if it has changed. Anything else may have changed unseen."""
-    if isinstance(source, str) and source == "example":
-        return _read_unchanged(source, (), reading)
-    if isinstance(source, str | os.PathLike) and os.path.isfile(source):
-        return _read_unchanged(Path(source), file_version(source), reading)
-    return load_scenes(source, **vars(reading))
-
-
-@lru_cache(maxsize=2)
-def _read_unchanged(source: Any, version: tuple, reading: Reading) -> Mapping[str, Scene]:
-    return load_scenes(source, **vars(reading))

@@ -1,6 +1,7 @@
 """From a scene and sentences to the model's inputs, and from its output to results."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,14 +13,16 @@ from .errors import InputError, check_tensor_type
 from .grounding.fillers import NO_OBJECT_LABEL, with_fillers
 from .grounding.inputs import as_it_stands, layout_inputs, place, point_inputs, viewpoint_inputs
 from .grounding.label_inputs import label_inputs
+from .grounding.lengths import Lengths
 from .grounding.results import Prediction, Result, Sentence, describe
 from .hub.processor import TaskProcessor
 from .limits import MAX_CHARACTERS, MAX_OBJECTS, MAX_WORD_PIECES, check_limit
 from .nn.padding import pad_objects, pad_pieces
 from .nn.point_sampling import sample_object_points
 from .pipeline_grounding import GroundingPipeline  # noqa: F401 (what is imported here is saved with the processor)
-from .scene_loading import load_scene
+from .scene_loading import is_list_of_sources, load_scene, load_scenes
 from .scenes.scene import ObjectId, Scene
+from .scenes.sources import is_path
 
 Pins = Mapping[Any, ObjectId]
 MAX_PINNED_STEP = 64
@@ -29,8 +32,12 @@ SCANNET_MEAN_COLOR = (0.479, 0.432, 0.377)  # of 23 train scans
 class GroundingInputs(BatchFeature):
     """The model's arguments. The attributes are what `post_process_grounding` needs besides them."""
 
-    scene: Scene
+    scenes: list[Scene]  # One for each sentence.
     sentences: list[Sentence]
+
+    @property
+    def scene(self) -> Scene:
+        return self.scenes[0]
 
 
 class CoT3DRefProcessor(TaskProcessor):
@@ -69,32 +76,45 @@ class CoT3DRefProcessor(TaskProcessor):
         self,
         scene: Any,
         text: str | Sequence[str],
-        scan_id: str | None = None,
+        scan_id: str | Sequence[str] | None = None,
         pins: Pins | Sequence[Pins | None] | None = None,
-        viewpoint: Sequence[float] | None = None,
+        viewpoint: Sequence[Any] | None = None,
         *,
         return_tensors: str = "pt",
+        padding: bool | str = True,
+        max_length: int | None = None,
+        truncation: bool | str = False,
+        pad_to_multiple_of: int | None = None,
         **reading: Any,
     ) -> GroundingInputs:
-        """Prepare one or several sentences about one scene.
+        """Prepare sentences about one scene, or about a scene each. Objects are padded to the largest scene's.
 
         Args:
-            scene, scan_id, reading: As for `load_scene`.
+            scene, scan_id, reading: As for `load_scene`. `scene` or `scan_id` may list one for each sentence.
             pins: `{step: object id}`, counting steps from 1; or one such mapping for each sentence.
-            viewpoint: The speaker's x and y in metres, and heading in radians anticlockwise from the x axis.
+            viewpoint: The speaker's x and y in metres, and heading in radians anticlockwise from the x axis; or one
+                such triple for each sentence.
+            padding, max_length, truncation, pad_to_multiple_of: As for a tokenizer, but padding is on by default.
         """
         check_tensor_type(return_tensors)
-        scene = load_scene(scene, scan_id, **reading)
         texts = list(text) if isinstance(text, list | tuple) else [text]
+        scenes = _scenes_of(scene, scan_id, len(texts), **reading)
         all_pins = list(pins) if isinstance(pins, list | tuple) else [pins] * len(texts)
+        viewpoints = list(viewpoint) if viewpoint is not None and _lists_viewpoints(viewpoint) else [viewpoint]
         if not texts or len(all_pins) != len(texts):
             raise InputError(f"got {len(texts)} sentences and {len(all_pins)} sets of pins")
-        inputs = self.prepare_sentences(scene, texts, all_pins)
-        inputs.update(self.prepare_scenes([scene], viewpoints=[viewpoint]))
+        for name, given in (("scenes", scenes), ("viewpoints", viewpoints)):
+            if len(given) not in (1, len(texts)):
+                raise InputError(f"got {len(texts)} sentences and {len(given)} {name}")
+        count = max(len(scenes), len(viewpoints))
+        scenes, viewpoints = scenes * (count // len(scenes)), viewpoints * (count // len(viewpoints))
+        lengths = Lengths(padding, max_length, truncation, pad_to_multiple_of)
+        inputs = self.prepare_sentences(scenes, texts, all_pins, lengths)
+        inputs.update(self.prepare_scenes(scenes, viewpoints=viewpoints))
         return inputs
 
-    def tokenize(self, texts: Sequence[Any]) -> Any:
-        """Word pieces and their offsets, unpadded. A sentence that is too long is refused, never cut."""
+    def tokenize(self, texts: Sequence[Any], cut_to: int | None = None) -> Any:
+        """Word pieces and their offsets, unpadded. Without `cut_to`, a sentence that is too long is refused."""
         for text in texts:
             if not isinstance(text, str):
                 raise InputError(f"the sentence must be text, not {type(text).__name__}")
@@ -102,23 +122,30 @@ class CoT3DRefProcessor(TaskProcessor):
         # The tokenizer rejects the lone surrogates that undecodable command lines and JSON escapes can give.
         encodable = [text.encode(errors="replace").decode() for text in texts]
         tokens = self.tokenizer(encodable, return_offsets_mapping=True, split_special_tokens=True, verbose=False)
-        for text, pieces in zip(texts, tokens["input_ids"], strict=True):
+        for text, pieces, offsets in zip(texts, tokens["input_ids"], tokens["offset_mapping"], strict=True):
             if len(pieces) <= 2:
                 raise InputError("the sentence is empty")
+            if cut_to:
+                del pieces[cut_to - 1 : -1], offsets[cut_to - 1 : -1]
             check_limit(len(pieces) - 2, MAX_WORD_PIECES - 2, "word pieces", _quoted(text))
         return tokens
 
     def pad_pieces(self, pieces: Sequence[Sequence[int] | np.ndarray]) -> dict[str, Tensor]:
         return pad_pieces(pieces, self.tokenizer.pad_token_id)
 
-    def prepare_sentences(self, scene: Scene, texts: Sequence[Any], pins: Sequence[Any]) -> GroundingInputs:
-        """The inputs that `forward` needs besides the scene's."""
-        tokens = self.tokenize(texts)
-        inputs = GroundingInputs(self.pad_pieces(tokens["input_ids"]))
+    def prepare_sentences(
+        self, scene: Scene | list[Scene], texts: Sequence[Any], pins: Sequence[Any], lengths: Lengths | None = None
+    ) -> GroundingInputs:
+        """The inputs that `forward` needs besides the scenes'. `scene` may list one for each sentence."""
+        scenes = scene if isinstance(scene, list) else [scene]
+        tokens = self.tokenize(texts, lengths.cut_to if lengths else None)
+        counts = list(map(len, tokens["input_ids"]))
+        length = lengths.padded(counts) if lengths else max(counts)
+        inputs = GroundingInputs(pad_pieces(tokens["input_ids"], self.tokenizer.pad_token_id, length))
+        inputs.scenes = scenes * (len(texts) // len(scenes))
         if any(pins):
-            inputs["pins"] = pad_objects([_pinned_positions(scene, steps or {}) for steps in pins], -1, np.int64)
-        length = inputs["input_ids"].shape[1]
-        inputs.scene = scene
+            positions = [_pinned_positions(own, steps or {}) for own, steps in zip(inputs.scenes, pins, strict=True)]
+            inputs["pins"] = pad_objects(positions, -1, np.int64)
         inputs.sentences = [
             Sentence(text, offsets + [(0, 0)] * (length - len(offsets)))
             for text, offsets in zip(texts, tokens["offset_mapping"], strict=True)
@@ -187,9 +214,28 @@ class CoT3DRefProcessor(TaskProcessor):
         )
         rows = zip(chains, probabilities, words, *verdicts, *checks, strict=True)
         return [
-            describe(inputs.scene, sentence, Prediction(*row), top_k, details)
-            for sentence, row in zip(inputs.sentences, rows, strict=True)
+            describe(scene, sentence, Prediction(*row), top_k, details)
+            for scene, sentence, row in zip(inputs.scenes, inputs.sentences, rows, strict=True)
         ]
+
+
+def _scenes_of(source: Any, scan_id: Any, num_sentences: int, **options: Any) -> list[Scene]:
+    """One for all sentences, or one for each."""
+    if isinstance(scan_id, list | tuple):
+        scenes = load_scenes(source, **options)
+        return [load_scene(scenes, name) for name in scan_id]
+    if scan_id is not None or not is_list_of_sources(source):
+        return [load_scene(source, scan_id, **options)]
+    if num_sentences == 1:
+        return [load_scene(source, **options)]
+    if len(source) == 2 or all(map(is_path, source)):
+        with suppress(InputError):  # They may be the parts of one scan, such as its table and its point cloud.
+            return [load_scene(source, **options)]
+    return [load_scene(own, **options) for own in source]
+
+
+def _lists_viewpoints(viewpoint: Any) -> bool:
+    return np.iterable(viewpoint) and any(pose is None or np.ndim(pose) for pose in viewpoint)
 
 
 def _quoted(text: str) -> str:

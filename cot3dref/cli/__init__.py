@@ -38,4 +38,12 @@ def collect_garbage_rarely() -> None:
 def main(argv: Sequence[str] | None = None) -> int:
     collect_garbage_rarely()
     args = build_parser().parse_args(argv)
-    return run_reporting_mistakes(lambda: args.run(args))
+    return run_reporting_mistakes(lambda: _run(args))
+
+
+def _run(args: argparse.Namespace) -> None:
+    if getattr(args, "trust_remote_code", False) and args.model:
+        from cot3dref.loading import register_backbone_of
+
+        register_backbone_of(args.model)
+    args.run(args)

@@ -64,6 +64,8 @@ def whole_number(text: str) -> int:
 def add_model_argument(parser: argparse.ArgumentParser, default: str = DEFAULT_MODEL) -> None:
     summary = "a bundled model's name, a folder or a Hub id (default: %(default)s)"
     parser.add_argument("--model", type=model_name, default=default, metavar="M", help=summary)
+    if default == DEFAULT_MODEL:
+        parser.add_argument("--trust-remote-code", action="store_true", help="run the backbone that was saved with M")
 
 
 def add_cloud_arguments(parser: argparse.ArgumentParser) -> None:

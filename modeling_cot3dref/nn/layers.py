@@ -1,10 +1,14 @@
 """Transformer pieces that the backbones and chain heads share. Masks are additive biases throughout."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from transformers.modeling_layers import GradientCheckpointingLayer
+
+Record = list[Tensor] | None  # Where given, a layer appends its attention weights.
 
 
 def mlp(input_size: int, hidden_size: int, output_size: int) -> nn.Sequential:
@@ -53,18 +57,22 @@ class Attention(nn.Module):
         self.key_value = nn.Linear(width, 2 * width)
         self.output = nn.Linear(width, width)
 
-    def forward(self, queries: Tensor, memory: Tensor, bias: Tensor, key_shifts: Tensor | None = None) -> Tensor:
+    def forward(
+        self, queries: Tensor, memory: Tensor, bias: Tensor, key_shifts: Tensor | None = None, record: Record = None
+    ) -> Tensor:
         """`queries` (B, Q, D) read `memory` (B, K, D). `bias` is (B, K) or (B, Q, K). Returns (B, Q, D)."""
+        bias = bias.view(len(bias), 1, -1, bias.shape[-1])
         queries, (keys, values) = split_heads(self.query(queries), self.num_heads), self._keys_and_values(memory)
         if key_shifts is not None:
             keys = keys + split_heads(key_shifts, self.num_heads)
-        read = attend(queries, keys, values, bias.view(len(bias), 1, -1, bias.shape[-1]))
-        return self.output(read.transpose(1, 2).flatten(2))
+        if record is not None:
+            record.append(_attention_weights(queries, keys, bias))
+        return self.output(attend(queries, keys, values, bias).transpose(1, 2).flatten(2))
 
     def with_weights(self, queries: Tensor, memory: Tensor, bias: Tensor) -> tuple[Tensor, Tensor]:
         """As `forward`, but it also returns the weights (B, H, Q, K), to whose shape `bias` must broadcast."""
         queries, (keys, values) = split_heads(self.query(queries), self.num_heads), self._keys_and_values(memory)
-        weights = ((queries @ keys.mT).float() * keys.shape[-1] ** -0.5 + bias).softmax(-1)
+        weights = _attention_weights(queries, keys, bias)
         return self.output((weights.to(values.dtype) @ values).transpose(1, 2).flatten(2)), weights
 
     def folded(self, queries: Tensor, memory: Tensor, bias: Tensor) -> Tensor:
@@ -72,6 +80,8 @@ class Attention(nn.Module):
 
         The query and output matrices are multiplied into the K keys and values, and not into each of the Q queries.
         """
+        if not (isinstance(self.query, nn.Linear) and isinstance(self.output, nn.Linear)):
+            return self(queries, memory, bias)  # An adapter is more than its matrix.
         keys, values = self._keys_and_values(memory)
         _, heads, length, size = keys.shape
         keys = keys * size**-0.5
@@ -84,6 +94,10 @@ class Attention(nn.Module):
     def _keys_and_values(self, memory: Tensor) -> tuple[Tensor, Tensor]:
         keys, values = self.key_value(memory).chunk(2, dim=-1)
         return split_heads(keys, self.num_heads), split_heads(values, self.num_heads)
+
+
+def _attention_weights(queries: Tensor, keys: Tensor, bias: Tensor) -> Tensor:
+    return ((queries @ keys.mT).float() * keys.shape[-1] ** -0.5 + bias).softmax(-1)
 
 
 def attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, dropout: float = 0) -> Tensor:
@@ -105,9 +119,9 @@ class AttentionBlock(nn.Module):
         self.attention = Attention(width, num_heads)
         self.dropout = ChannelDropout(dropout)
 
-    def forward(self, states: Tensor, bias: Tensor, memory: Tensor | None = None) -> Tensor:
+    def forward(self, states: Tensor, bias: Tensor, memory: Tensor | None = None, record: Record = None) -> Tensor:
         normed = self.norm(states)
-        return states + self.dropout(self.attention(normed, normed if memory is None else memory, bias))
+        return states + self.dropout(self.attention(normed, normed if memory is None else memory, bias, record=record))
 
 
 class FeedForwardBlock(nn.Module):
@@ -123,7 +137,7 @@ class FeedForwardBlock(nn.Module):
         return states + self.dropout(self.mlp(self.norm(states)))
 
 
-class DecoderLayer(nn.Module):
+class DecoderLayer(GradientCheckpointingLayer):
     """A post-norm decoder layer, in two halves."""
 
     def __init__(self, width: int, num_heads: int, inner_width: int, dropout: float) -> None:
@@ -134,19 +148,37 @@ class DecoderLayer(nn.Module):
         self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(3))
         self.dropout = ChannelDropout(dropout)
 
-    def attend_to_objects(self, objects: Tensor, bias: Tensor) -> Tensor:
+    def forward(
+        self,
+        objects: Tensor,
+        bias: Tensor | None,
+        words: Tensor,
+        word_bias: Tensor,
+        fold: bool = False,
+        record: Record = None,
+    ) -> Tensor:
+        """Without `bias`, the first half has been run already."""
+        if bias is not None:
+            objects = self.attend_to_objects(objects, bias, record)
+        return self.attend_to_words(objects, words, word_bias, fold, record)
+
+    def attend_to_objects(self, objects: Tensor, bias: Tensor, record: Record = None) -> Tensor:
         """`objects` (B, V * N, D) attend within each of their V views. `bias` is (B * V, N)."""
         views = objects.reshape(*bias.shape, -1)
-        return self.norms[0](objects + self.dropout(self.self_attention(views, views, bias).view_as(objects)))
+        read = self.self_attention(views, views, bias, record=record)
+        return self.norms[0](objects + self.dropout(read.view_as(objects)))
 
-    def attend_to_words(self, objects: Tensor, words: Tensor, word_bias: Tensor, fold: bool = False) -> Tensor:
+    def attend_to_words(
+        self, objects: Tensor, words: Tensor, word_bias: Tensor, fold: bool = False, record: Record = None
+    ) -> Tensor:
         """All views read the words in one call, so the words are projected once."""
-        read = (self.word_attention.folded if fold else self.word_attention)(objects, words, word_bias)
+        attention = self.word_attention.folded if fold else partial(self.word_attention, record=record)
+        read = attention(objects, words, word_bias)
         objects = self.norms[1](objects + self.dropout(read))
         return self.norms[2](objects + self.dropout(self.mlp(objects)))
 
 
-class EncoderLayer(nn.Module):
+class EncoderLayer(GradientCheckpointingLayer):
     """A post-norm encoder layer, as in BERT."""
 
     def __init__(self, width: int, num_heads: int, inner_width: int, dropout: float) -> None:
@@ -156,8 +188,8 @@ class EncoderLayer(nn.Module):
         self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(2))
         self.dropout = ChannelDropout(dropout)
 
-    def forward(self, states: Tensor, bias: Tensor) -> Tensor:
-        states = self.norms[0](states + self.dropout(self.attention(states, states, bias)))
+    def forward(self, states: Tensor, bias: Tensor, record: Record = None) -> Tensor:
+        states = self.norms[0](states + self.dropout(self.attention(states, states, bias, record=record)))
         return self.norms[1](states + self.dropout(self.mlp(states)))
 
 
@@ -168,9 +200,16 @@ class JointEncoder(nn.Module):
         super().__init__()
         self.layers = nn.ModuleList(EncoderLayer(width, num_heads, inner_width, dropout) for _ in range(depth))
 
-    def forward(self, parts: Sequence[Tensor], bias: Tensor) -> tuple[Tensor, ...]:
-        """`parts` are (B, length, D), and come back so. `bias` is (B, L) or (B, L, L) over all of them."""
+    def forward(self, parts: Sequence[Tensor], bias: Tensor, record: Record = None) -> tuple[Tensor, ...]:
+        """`parts` are (B, length, D), and come back so. `bias` is (B, L) or (B, L, L) over all of them.
+
+        `record` gets the input (B, L, D), and then each layer's attention weights and output.
+        """
         states = torch.cat(list(parts), dim=1)
+        if record is not None:
+            record.append(states)
         for layer in self.layers:
-            states = layer(states, bias)
+            states = layer(states, bias, record)
+            if record is not None:
+                record.append(states)
         return states.split([part.shape[1] for part in parts], dim=1)

@@ -18,7 +18,9 @@ def pad_objects(arrays: Sequence[np.ndarray], fill: float = 0, dtype: Any = np.f
     return torch.from_numpy(padded)
 
 
-def pad_pieces(pieces: Sequence[Sequence[int] | np.ndarray], pad_token_id: int) -> dict[str, Tensor]:
+def pad_pieces(pieces: Sequence[Sequence[int] | np.ndarray], pad_token_id: int, length: int = 0) -> dict[str, Tensor]:
     """A tokenizer that pads remembers it, and saves that setting with the model."""
     padded = pad_objects([np.asarray(ids) for ids in pieces], -1, np.int64)
+    if length > padded.shape[1]:
+        padded = torch.nn.functional.pad(padded, (0, length - padded.shape[1]), value=-1)
     return {"input_ids": padded.masked_fill(padded < 0, pad_token_id), "attention_mask": (padded >= 0).long()}

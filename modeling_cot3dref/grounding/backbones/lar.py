@@ -4,11 +4,11 @@ import torch
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel
 
-from ...backbone import Backbone
+from ...backbone import TracingBackbone, run_joint_layers
 from ...configuration_cot3dref import CoT3DRefConfig
 from ...errors import InputError
 from ...nn.layers import JointEncoder, mlp, normed_linear, word_mapping
-from ...structures import Fused, SceneEncoding, Words, per_sentence
+from ...structures import Fused, SceneEncoding, Trace, Words, per_sentence
 from .point_rendering import camera_axes, place_cameras, render_points
 from .sat import correspondence_loss
 
@@ -37,7 +37,7 @@ class PictureEncoder(nn.Module):
         return self.merge(self.network(pictures.flatten(0, 1)).pooler_output.view(len(points), -1))
 
 
-class LookAroundBackbone(Backbone):
+class LookAroundBackbone(TracingBackbone):
     num_side_streams = 3
 
     def __init__(self, config: CoT3DRefConfig, object_size: int) -> None:
@@ -66,14 +66,16 @@ class LookAroundBackbone(Backbone):
         tokens = [objects + self.box_mapping(boxes), pictures + self.geometry_mapping(geometry)]
         return objects, torch.stack([*self.visual(tokens, scene.log_priors.repeat(1, 2)), pictures], dim=1)
 
-    def forward(self, scene: SceneEncoding, words: Words) -> Fused:
+    def forward(self, scene: SceneEncoding, words: Words, trace: Trace | None = None) -> Fused:
         assert scene.prepared is not None
         count, word_states = len(words.states), self.word_mapping(words.states)
         log_priors = per_sentence(scene.log_priors, count)
         bias = torch.cat([words.bias, log_priors], dim=1)
-        words_3d, early_3d = self.stream_3d([word_states, per_sentence(scene.prepared[:, 0], count)], bias)
-        _, early_2d = self.stream_2d([word_states, per_sentence(scene.prepared[:, 1], count)], bias)
-        objects, pictured = self.fusion([early_3d, early_2d], log_priors.repeat(1, 2))
+        tokens_3d, tokens_2d = (per_sentence(scene.prepared[:, stream], count) for stream in range(2))
+        words_3d, early_3d = run_joint_layers(self.stream_3d, [word_states, tokens_3d], bias, trace)
+        _, early_2d = self.stream_2d([word_states, tokens_2d], bias)
+        both, bias = [early_3d, early_2d], log_priors.repeat(1, 2)
+        objects, pictured = run_joint_layers(self.fusion, both, bias, trace, words_first=False)
         if not self.training:
             return Fused(objects, words_3d)
         loss = self.correspondence_weight * correspondence_loss(objects, pictured, per_sentence(scene.mask, count))

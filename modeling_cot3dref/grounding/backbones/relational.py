@@ -3,11 +3,12 @@
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from transformers.modeling_layers import GradientCheckpointingLayer
 
-from ...backbone import Backbone
+from ...backbone import TracingBackbone
 from ...configuration_cot3dref import CoT3DRefConfig
-from ...nn.layers import AttentionBlock, ChannelDropout, FeedForwardBlock, mlp, split_heads
-from ...structures import Fused, SceneEncoding, Words, per_sentence, row_blocks
+from ...nn.layers import AttentionBlock, ChannelDropout, FeedForwardBlock, Record, mlp, split_heads
+from ...structures import Fused, SceneEncoding, Trace, Words, per_sentence, row_blocks
 from ..context_layers import PlaceLookup
 from ..name_matching import NUM_COSINES
 from ..spatial_features import NUM_MEASURES, NUM_PAIR_FEATURES
@@ -27,19 +28,24 @@ class SpatialAttentionBlock(nn.Module):
         self.output = nn.Linear(width + self.num_heads * NUM_PAIR_FEATURES, width)
         self.dropout = ChannelDropout(config.dropout)
 
-    def forward(self, objects: Tensor, scene: SceneEncoding) -> Tensor:
+    def forward(self, objects: Tensor, scene: SceneEncoding, record: Record = None) -> Tensor:
         """(B, N, D) -> (B, N, D)"""
         normed = self.norm(objects)
         queries, keys, values = (split_heads(x, self.num_heads) for x in self.query_key_value(normed).chunk(3, -1))
         queries, wanted = queries * queries.shape[-1] ** -0.5, self.wanted_geometry(normed)
-        read = [
-            self._read(queries[:, :, rows], keys, values, wanted[:, rows], scene, rows)
-            for rows in row_blocks(objects.shape[1])
-        ]
+        blocks = row_blocks(objects.shape[1]) if record is None else [slice(None)]
+        read = [self._read(queries[:, :, rows], keys, values, wanted[:, rows], scene, rows, record) for rows in blocks]
         return objects + self.dropout(self.output(torch.cat(read, dim=1)))
 
     def _read(
-        self, queries: Tensor, keys: Tensor, values: Tensor, wanted: Tensor, scene: SceneEncoding, rows: slice
+        self,
+        queries: Tensor,
+        keys: Tensor,
+        values: Tensor,
+        wanted: Tensor,
+        scene: SceneEncoding,
+        rows: slice,
+        record: Record,
     ) -> Tensor:
         """For the K objects of `rows`. Products with the pairs take all R sentences of a scene and H heads at once.
 
@@ -60,7 +66,10 @@ class SpatialAttentionBlock(nn.Module):
         logits = logits + by_content if logits.requires_grad else logits.add_(by_content)
         weights = logits.float().softmax(-1).to(values.dtype)
 
-        what = (weights.permute(0, 2, 3, 1, 4).flatten(0, 1) @ values).transpose(1, 2).flatten(2)
+        by_head = weights.permute(0, 2, 3, 1, 4).flatten(0, 1)
+        if record is not None:
+            record.append(by_head)
+        what = (by_head @ values).transpose(1, 2).flatten(2)
         where = (weights.flatten(2, 3) @ pairs).view(*grouped, NUM_PAIR_FEATURES).transpose(1, 2)
         return torch.cat([what, where.reshape(*what.shape[:2], -1)], dim=-1)
 
@@ -117,18 +126,21 @@ class NameLookup(nn.Module):
         return self.output(torch.cat([logits.softmax(-1).to(words.dtype) @ words, 4 * best_matches], dim=-1))
 
 
-class RelationalLayer(nn.Module):
+class RelationalLayer(GradientCheckpointingLayer):
     def __init__(self, config: CoT3DRefConfig) -> None:
         super().__init__()
         self.word_attention = AttentionBlock(config.hidden_size, config.num_heads, config.dropout)
         self.spatial_attention = SpatialAttentionBlock(config)
         self.mlp = FeedForwardBlock(config.hidden_size, config.intermediate_size, config.dropout)
 
-    def forward(self, objects: Tensor, scene: SceneEncoding, words: Tensor, word_bias: Tensor) -> Tensor:
-        return self.mlp(self.spatial_attention(self.word_attention(objects, word_bias, words), scene))
+    def forward(
+        self, objects: Tensor, scene: SceneEncoding, words: Tensor, word_bias: Tensor, trace: Trace | None
+    ) -> Tensor:
+        objects = self.word_attention(objects, word_bias, words, trace.on_words if trace else None)
+        return self.mlp(self.spatial_attention(objects, scene, trace.on_objects if trace else None))
 
 
-class RelationalBackbone(Backbone):
+class RelationalBackbone(TracingBackbone):
     needs_layout = True
 
     def __init__(self, config: CoT3DRefConfig, object_size: int) -> None:
@@ -150,7 +162,7 @@ class RelationalBackbone(Backbone):
         objects = self.object_mapping(scene.objects) + self.measure_mapping(scene.layout.measures)
         return self.scene_norm(self.scene_mlp(self.scene_attention(objects, scene)))
 
-    def forward(self, scene: SceneEncoding, words: Words) -> Fused:
+    def forward(self, scene: SceneEncoding, words: Words, trace: Trace | None = None) -> Fused:
         word_states = self.word_reader(words)
         objects = per_sentence(scene.objects, len(word_states))
         if self.name_lookup is not None:
@@ -158,5 +170,9 @@ class RelationalBackbone(Backbone):
         if self.place_lookup is not None:
             objects = objects + self.place_lookup(word_states, words, scene)
         for layer in self.layers:
-            objects = layer(objects, scene, word_states, words.bias)
+            if trace:
+                trace.states.append(objects)
+            objects = layer(objects, scene, word_states, words.bias, trace)
+        if trace:
+            trace.states.append(objects)
         return Fused(self.norm(objects), word_states)

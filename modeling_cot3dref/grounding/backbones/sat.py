@@ -4,11 +4,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from ...backbone import Backbone
+from ...backbone import TracingBackbone, run_joint_layers
 from ...configuration_cot3dref import CoT3DRefConfig
 from ...nn.layers import ChannelDropout, JointEncoder, normed_linear, word_mapping
 from ...nn.padding import MASKED
-from ...structures import Fused, SceneEncoding, Words, per_sentence
+from ...structures import Fused, SceneEncoding, Trace, Words, per_sentence
 
 NUM_FRAME_NUMBERS = 16
 MARGIN, HARDEST_NEGATIVES = 0.1, 3
@@ -42,7 +42,7 @@ class ImageTokens(nn.Module):
         )
 
 
-class SemanticsAssistedBackbone(Backbone):
+class SemanticsAssistedBackbone(TracingBackbone):
     """With an `image_feature_size` of 0 it is the 3D half alone, which SAT's paper calls non-SAT."""
 
     trains_with_images = True
@@ -62,20 +62,21 @@ class SemanticsAssistedBackbone(Backbone):
     def encode_scene(self, scene: SceneEncoding) -> Tensor:
         return self.object_mapping(scene.objects)
 
-    def forward(self, scene: SceneEncoding, words: Words) -> Fused:
+    def forward(self, scene: SceneEncoding, words: Words, trace: Trace | None = None) -> Fused:
         count = len(words.states)
         places = torch.cat([scene.boxes[..., :3], scene.boxes[..., 3:].norm(dim=-1, keepdim=True) / 2], dim=-1)
         objects = self.dropout(per_sentence(scene.objects + self.box_mapping(places.to(scene.objects.dtype)), count))
         parts = [self.word_mapping(words.states), objects]
         bias = torch.cat([words.bias, per_sentence(scene.log_priors, count)], dim=1)
         if scene.images is None or self.image_tokens is None:
-            word_states, objects = self.fusion(parts, bias)
+            word_states, objects = run_joint_layers(self.fusion, parts, bias, trace)
             return Fused(objects, word_states)
 
         features, frames, classes, is_shown = scene.images
         pictured = self.dropout(per_sentence(self.image_tokens(features, frames, classes), count))
         is_shown = per_sentence(is_shown, count)
-        word_states, objects, pictured = self.fusion([*parts, pictured], _hiding_images(bias, is_shown))
+        bias = _hiding_images(bias, is_shown)
+        word_states, objects, pictured = run_joint_layers(self.fusion, [*parts, pictured], bias, trace)
         loss = self.correspondence_weight * correspondence_loss(objects, pictured, is_shown)
         return Fused(objects, word_states, loss, side_streams=(pictured,))
 

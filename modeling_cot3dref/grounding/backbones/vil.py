@@ -5,6 +5,7 @@ import math
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from transformers.modeling_layers import GradientCheckpointingLayer
 
 from ...backbone import Backbone
 from ...configuration_cot3dref import CoT3DRefConfig
@@ -25,7 +26,7 @@ def pair_relations(centres: Tensor, mask: Tensor) -> Tensor:
     return torch.stack([distances / largest.clamp(min=0.01), z / distances, flat / distances, y / flat, x / flat], -1)
 
 
-class SpatialLayer(nn.Module):
+class SpatialLayer(GradientCheckpointingLayer):
     def __init__(self, config: CoT3DRefConfig) -> None:
         super().__init__()
         width, self.num_heads = config.hidden_size, config.num_heads

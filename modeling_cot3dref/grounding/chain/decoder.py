@@ -52,7 +52,7 @@ class ChosenGeometry(nn.Module):
         wanted = self.wanted_place(asking + asked) * visible
         logits = (wanted @ torch.cat([self.places(pairs), pairs], dim=-1).mT).sum(2)
 
-        if chosen.shape[-1] < 2:
+        if chosen.shape[-1] < 2 and not self.training:
             return logits
         first, second = torch.triu_indices(chosen.shape[-1], chosen.shape[-1], 1, device=chosen.device)
         plan = per_sentence(scene.boxes[..., :2], len(chosen))
@@ -127,6 +127,7 @@ class ChainDecoder(nn.Module):
             states = feed_forward(states).unflatten(1, (num_chains, -1))
         states = self.norm(states)
         logits = self.pointer(states, objects, None if clues is None else clues[:, steps])
-        if self.geometry is not None and chosen.shape[-1]:
+        # In training it runs even with nothing to see, since several processes need a gradient for every weight.
+        if self.geometry is not None and (chosen.shape[-1] or self.training):
             logits = logits + self.geometry(states, memory, chosen, visible, scene)
         return logits + log_priors[:, None, None]

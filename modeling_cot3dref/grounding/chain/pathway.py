@@ -48,11 +48,13 @@ class MentionHead(nn.Module):
 
     def __init__(self, config: CoT3DRefConfig) -> None:
         super().__init__()
+        self.num_steps = config.num_steps
         self.slots = nn.Embedding(config.num_steps, config.hidden_size)
         self.reader = StepReader(config)
 
     def forward(self, words: Tensor, word_bias: Tensor, classes: Tensor) -> Steps:
-        return self.reader((self.slots.weight + words[:, :1]).to(words.dtype), words, word_bias, classes)
+        slots = self.slots(torch.arange(self.num_steps, device=words.device))
+        return self.reader((slots + words[:, :1]).to(words.dtype), words, word_bias, classes)
 
 
 class PathwayHead(nn.Module):

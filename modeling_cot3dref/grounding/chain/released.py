@@ -49,8 +49,7 @@ class ReleasedHead(nn.Module):
             if self.decoder is None or self.output is None:
                 return parallel_logits
             memory = embedded.gather(1, chosen[..., None].expand(-1, -1, embedded.shape[-1]))
-            objects = self.decoder.attend_to_objects(fused.objects, log_priors)
-            objects = self.decoder.attend_to_words(objects, memory, torch.zeros_like(memory[..., 0]))
+            objects = self.decoder(fused.objects, log_priors, memory, torch.zeros_like(memory[..., 0]))
             return self.output(objects).float().mT + log_priors[:, None]
 
         first_choices = parallel_logits.argmax(-1)

@@ -27,7 +27,9 @@ def _linear_then_norm(rows: Tensor, linear: Any, norm: Any, counts: Tensor | Non
     if counts is None or not norm.training:
         return norm(linear(rows))
     with torch.autocast("cpu" if rows.is_cpu else "cuda", enabled=False):
-        total, inputs, weight = counts.sum(), rows.float(), linear.weight.float()
+        # The matrix is asked of the layer, so that an adapter on it counts.
+        identity = torch.eye(rows.shape[1], dtype=norm.weight.dtype, device=rows.device)
+        total, inputs, weight = counts.sum(), rows.float(), linear(identity).T.float()
         weighted = inputs * (counts / total)[:, None]
         input_mean = weighted.sum(0)
         covariance = weighted.T @ inputs - input_mean[:, None] * input_mean

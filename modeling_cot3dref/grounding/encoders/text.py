@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import torch
@@ -14,30 +15,39 @@ from ...configuration_cot3dref import CoT3DRefConfig
 from ...nn.padding import MASKED
 from ...nn.text_packing import PackedPieces, encode_packed, pack_pieces
 from ...structures import Words
+from ..fingerprint import Fingerprint
+from ..name_matching import unit
 
 MAX_CACHED_NAMES = 20_000
 
 
+@dataclass
+class NameCache:
+    """What the encoder made of names while it had this fingerprint."""
+
+    fingerprint: Fingerprint
+    names: dict[tuple[int, ...], Tensor] = field(default_factory=dict)
+    classes: Tensor | None = None
+
+
 class TextEncoder(nn.Module):
-    _names: dict[tuple[int, ...], Tensor]
-    _classes: Tensor | None
-    _class_pieces: PackedPieces | None
+    """It counts as frozen while none of its weights, nor any adapter on it, asks for a gradient."""
 
     def __init__(self, config: CoT3DRefConfig, model: PreTrainedModel | None = None) -> None:
         super().__init__()
-        self.frozen = config.freeze_text_encoder
         self.name_pooling = config.name_pooling
         self.class_token_ids = config.class_token_ids
         self.model = AutoModel.from_config(config.text_config) if model is None else model
         self.model.pooler = None  # No output depends on it, so it would never get a gradient.
-        self.packs = self.model.config.model_type == "bert"
-        self.forget_names()
-        self.register_load_state_dict_post_hook(_forget_names_after_loading)
+        self.model.requires_grad_(not config.freeze_text_encoder).train(not config.freeze_text_encoder)
+        self._is_bert = self.model.config.model_type == "bert"
+        self._cache: NameCache | None = None
+        self._class_pieces: PackedPieces | None = None
 
     def forward(self, input_ids: Tensor, attention_mask: Tensor, states: Tensor | None = None) -> Words:
         """`input_ids` and `attention_mask` are (B, T). `states` (B, T, E) stands in for running the encoder."""
-        with self._tracking_gradients():
-            if states is None and self.packs:
+        with torch.set_grad_enabled(self._needs_gradients()):
+            if states is None and self._packs():
                 states = encode_packed(self.model, pack_pieces(input_ids, attention_mask))
             elif states is None:
                 states = self.model(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state
@@ -49,47 +59,66 @@ class TextEncoder(nn.Module):
         keys = [tuple(name) for name in names]
         if not self._is_fixed():
             return self._encode_without_padding(keys)
-        known = self._names if len(self._names) < MAX_CACHED_NAMES else {}
+        cache = self._current_cache()
+        known = cache.names if len(cache.names) < MAX_CACHED_NAMES else {}
         if new := sorted(set(keys) - known.keys()):
             # What is kept must not depend on the mode of the call that came first.
             with torch.inference_mode(False), torch.no_grad(), torch.autocast(self.model.device.type, enabled=False):
                 known.update(zip(new, self._encode_without_padding(new), strict=True))
-        self._names = known
+        cache.names = known
         return torch.stack([known[key] for key in keys])
 
     def encode_classes(self) -> Tensor:
         """(C, E) the pooled encoding of each class name."""
         if not self._is_fixed():
-            return self._encode_packed_classes() if self.packs else self.encode_names(self.class_token_ids)[:, 0]
-        if self._classes is None:
-            with torch.inference_mode(False):
-                self._classes = self.encode_names(self.class_token_ids)[:, 0].contiguous()
-        return self._classes
-
-    def forget_names(self) -> None:
-        self._names = {}
-        self._classes = None
-        self._class_pieces = None
+            return self._encode_packed_classes() if self._packs() else self.encode_names(self.class_token_ids)[:, 0]
+        cache = self._current_cache()
+        if cache.classes is None:
+            with torch.inference_mode(False), torch.no_grad():
+                cache.classes = self.encode_names(self.class_token_ids)[:, 0].contiguous()
+        return cache.classes
 
     def train(self, mode: bool = True) -> Self:
-        if not self.frozen:
-            self.forget_names()
+        if mode and not self.training:
+            self._drop_stale_cache()
         super().train(mode)
-        self.model.train(mode and not self.frozen)
+        self.model.train(mode and self._is_trainable())
         return self
 
     def _apply(self, *args: Any, **kwargs: Any) -> Self:
-        self.forget_names()  # They are on the old device, or of the old type.
-        return super()._apply(*args, **kwargs)
+        before = self.model.device, self.model.dtype
+        super()._apply(*args, **kwargs)
+        if (self.model.device, self.model.dtype) != before:
+            self._cache = self._class_pieces = None
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_cache": None}  # Its fingerprint watches this encoder, and not a copy.
+
+    def _current_cache(self) -> NameCache:
+        self._drop_stale_cache()
+        self._cache = cache = self._cache or NameCache(Fingerprint([self.model], forgiving=True))
+        return cache
+
+    def _drop_stale_cache(self) -> None:
+        if self._cache and not self._cache.fingerprint.matches([self.model], by_value=not self.training):
+            self._cache = None
+
+    def _is_trainable(self) -> bool:
+        return any(weight.requires_grad for weight in self.model.parameters())
+
+    def _needs_gradients(self) -> bool:
+        return torch.is_grad_enabled() and self._is_trainable()
 
     def _is_fixed(self) -> bool:
-        return self.frozen or not (self.training or torch.is_grad_enabled())
+        return not (self.model.training or self._needs_gradients())
 
-    def _tracking_gradients(self) -> torch.set_grad_enabled:
-        return torch.set_grad_enabled(torch.is_grad_enabled() and not self.frozen)
+    def _packs(self) -> bool:
+        """Packing goes past the layers' own `forward`, which is what checkpoints their activations."""
+        return self._is_bert and not (self.model.training and self.model.is_activation_checkpointing)
 
     def _embed_pieces(self, input_ids: Tensor) -> Tensor:
-        return normalize(self.model.get_input_embeddings()(input_ids), dim=-1)
+        return unit(self.model.get_input_embeddings()(input_ids))
 
     def _encode_packed_classes(self) -> Tensor:
         """A trainable encoder reads every class name in every step, so their pieces stay packed on the device."""
@@ -118,7 +147,3 @@ class TextEncoder(nn.Module):
             encoded.append(torch.stack([pooled, pieces.mean(1), pieces[:, -1]], dim=1))
         order = torch.tensor([position for positions in by_length.values() for position in positions])
         return torch.cat(encoded)[order.argsort()]
-
-
-def _forget_names_after_loading(encoder: TextEncoder, _: object) -> None:
-    encoder.forget_names()
