@@ -24,10 +24,12 @@ class StartingModel:
         self._model, self.processor = load_model(name, GROUNDING)
         old = self._model.config
         kept = {setting: getattr(old, setting) for setting in old.setting_types().keys() - SET_BY_TRAINING}
-        self.config = model_config(recipe, **kept | {"score_temperature": 1.0})
+        self.config = model_config(recipe, **kept)
         for setting in FIXED_SETTINGS.split():
             if (wanted := getattr(self.config, setting)) != kept[setting]:
                 raise InputError(f"{name}: its {setting} is {kept[setting]}, so the recipe cannot make that {wanted}")
+        # Its temperature and threshold were fitted to scores that new heads would change.
+        self.is_calibrated = self.config.verification == old.verification
         self.processor.scene_context = self.config.scene_context
         self._most_classes = recipe.data.max_classes
 

@@ -69,7 +69,7 @@ def train_grounder(
     compile_parts(model, recipe)
     loop = TrainLoop(accelerator, recipe, model, batches, validator, folder, teacher or own_loss)
     progress = loop.run()
-    validator.calibrate(knows_absence=recipe.augment.remove_target_class > 0)
+    validator.calibrate(recipe.augment.remove_target_class > 0, is_calibrated=bool(start and start.is_calibrated))
 
     sentences = progress.step * loop.batches_per_step * recipe.batch_size
     results = asdict(progress) | {"train_rows": len(examples), "sentences_per_second": sentences / progress.seconds}

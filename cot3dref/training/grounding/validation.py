@@ -15,6 +15,8 @@ from cot3dref.training.grounding.settings import ValidationSettings
 from dataset_scripts.loading import available_splits
 from modeling_cot3dref import CoT3DRefModel, CoT3DRefProcessor, GroundingPipeline
 
+FEWEST_TO_CALIBRATE_AGAIN = 200  # rows, of which the threshold rests on the lowest five
+
 
 def validation_benchmarks(
     datasets: Sequence[str], scenes: Sequence[str], with_points: bool, max_rows: int | None
@@ -55,11 +57,17 @@ class Validator:
             tqdm.write("Validation: " + ", ".join(f"{k} {v:.1%}" for k, v in accuracies.items()), sys.stderr)
         return accuracies | counts | {"score": mean(accuracies.values())}
 
-    def calibrate(self, knows_absence: bool) -> None:
-        """A model that never saw a target go missing cannot tell, and always answers `found`."""
-        self.model.config.found_threshold = 0.0
-        if self.benchmarks and self.settings.times:
-            benchmarks = [benchmark.with_labels(self.labels[0]) for benchmark in self.benchmarks.values()]
+    def calibrate(self, knows_absence: bool, is_calibrated: bool = False) -> None:
+        """A model that never saw a target go missing cannot tell, and always answers `found`.
+
+        One that `is_calibrated`, by the model it started from, is fitted again only on enough rows to do better.
+        """
+        benchmarks = [benchmark.with_labels(self.labels[0]) for benchmark in self.benchmarks.values()]
+        if is_calibrated:
+            benchmarks = [benchmark for benchmark in benchmarks if len(benchmark.rows) >= FEWEST_TO_CALIBRATE_AGAIN]
+        else:
+            self.model.config.found_threshold = 0.0
+        if benchmarks and self.settings.times:
             false_alarms = self.settings.false_alarms if knows_absence else None
             calibrate(self._pipeline(), benchmarks, false_alarms, self.accelerator)
 
