@@ -1,7 +1,7 @@
 """A run and its stages: each has a folder, resumes there, and is not trained twice."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +45,7 @@ class RunInputs:
 
 def run_training(train: Callable, recipe: Recipe, inputs: RunInputs, output_dir: Path) -> dict[str, Any] | None:
     """Train or resume. Returns the run's figures on the main process, and None on the others."""
+    inputs = replace(inputs, init_from=inputs.init_from or recipe.init_from)
     accelerator = start_accelerator(recipe.mixed_precision, output_dir, inputs.report_to, inputs.device)
     results = _run(train, accelerator, recipe, inputs, RunFolder(output_dir))
     return results if accelerator.is_main_process else None

@@ -60,6 +60,7 @@ class CheckSettings(Settings):
 class Recipe(Settings):
     """Attributes:
     task: `grounding`, `segmentation` or `localization`, each of which adds settings of its own.
+    init_from: The model to start from, unless `--init-from` names another.
     model: Settings of the task's config.
     batch_size: Sentences, or a segmenter's scans, for each process and each of the `accumulation_steps`.
     mixed_precision: `auto` is bf16 where the hardware has it.
@@ -71,6 +72,7 @@ class Recipe(Settings):
     stage_rules: ClassVar[dict[str, dict[str, Any]]] = {}
 
     task: str = "grounding"
+    init_from: str | None = None
     model: dict[str, Any] = field(default_factory=dict)
     epochs: PositiveInt = 10
     batch_size: PositiveInt = 32

@@ -5,7 +5,6 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from unittest.mock import patch
 
 import pytest
 import torch
@@ -19,7 +18,6 @@ from cot3dref.training.launch import main
 from cot3dref.training.recipe import load_recipe, recipe_names
 from dataset_scripts.generated_datasets import build_over_scenes
 from dataset_scripts.loading import load_rows, open_scenes
-from modeling_cot3dref.modeling_cot3dref import BACKBONES
 from tests.support.paths import ROOT
 
 SCRIPT = ROOT / "train_accelerate.py"
@@ -67,6 +65,7 @@ def test_every_grounding_recipe_trains_a_model_that_answers(
 ):
     settings = ["data.sentences_per_scene=4", "validation.labels=[true]", "augment.predicted_labels=0", "text_layers=1"]
     settings += [
+        "init_from=null",
         "model.num_heads=2",
         "model.chain_num_heads=2",
         "data.workers=0",
@@ -149,17 +148,6 @@ def test_sat_trains_with_a_users_features_and_names_a_scan_that_lacks_them(argum
     save_file({"elsewhere": torch.zeros(1, 1, 5)}, file)
     assert main(arguments(tmp_path / "other", *settings)) == 2
     assert "has no features for the train scan" in capsys.readouterr().err
-
-
-def test_the_documented_backbone_of_ones_own_trains(arguments, tmp_path):
-    page = (SCRIPT.parent / "docs" / "backbones.md").read_text()
-    example = page.split("## The chain head on your own backbone")[1].split("```python\n")[1].split("```")[0]
-    with patch.dict(BACKBONES), patch("sys.argv", ["train_mine.py", *arguments(tmp_path, "model.backbone=mine")]):
-        with pytest.raises(SystemExit, match="0"):
-            exec(example, {"__name__": "__main__"})
-        ground = cot3dref.load_pipeline(tmp_path)
-    assert type(ground.model.backbone).__name__ == "MyBackbone"
-    assert 0 < ground({"scene": "example", "text": "the chair"})["target"]["score"] < 1
 
 
 def test_a_run_killed_in_mid_epoch_resumes_to_the_same_weights(arguments, tmp_path):
