@@ -5,10 +5,12 @@ from typing import Any
 
 from cot3dref import load_pipeline
 from cot3dref.demo.edits import edited_room, table_rows
+from cot3dref.demo.gathering import files_to_keep
 from cot3dref.demo.offer import chosen_model, public_names
 from cot3dref.demo.questions import RoomQuestion
 from cot3dref.demo.rooms import example, read_upload
 from cot3dref.demo.turns import Turns
+from cot3dref.demo.uploads import Upload
 from cot3dref.viewer.room_data import answer_data
 from modeling_cot3dref import GroundingPipeline, InputError
 from modeling_cot3dref.grounding.results import Result
@@ -26,20 +28,24 @@ class Answerer:
         """The room, unless the page has it, with an `answer`, an `error` or `advice`."""
         if question.upload and not question.upload.files:
             return {"advice": "Upload a room to begin."}
+        asked = question.model_dump(include={"text", "pins", "viewpoint"})
         with self._turns.take():
             room = read_upload(question.upload) if question.upload else example(question.place).room
-            reply = question.sending(lambda: {"picture": room.picture, "rows": table_rows(room.scene)})
+            edits, reply = None, dict[str, Any](notes=room.notes)
             try:
                 if question.rows is not None:
-                    room = edited_room(room, question.rows)
-                    reply = question.sending(lambda: {"picture": room.picture}, question.rows)
-                if not question.text.strip():
-                    return reply | {"advice": "Describe an object in this room."}
-                asked = question.model_dump(include={"text", "pins", "viewpoint"})
-                result = self._pipeline(question.model)({"scene": room.scene, **asked}, details=True)
+                    room, edits = edited_room(room, question.rows), question.rows
+                if question.text.strip():
+                    result = self._pipeline(question.model)({"scene": room.scene, **asked}, details=True)
+                    reply["answer"] = answer_data(room.scene, result | asked | {"model": question.model})
             except InputError as error:
-                return reply | {"error": str(error)}
-        return reply | {"answer": answer_data(room.scene, result | asked | {"model": question.model})}
+                reply["error"] = str(error)
+            reply |= question.sending(lambda: {"picture": room.picture, "rows": table_rows(room.scene)}, edits)
+        return reply if "answer" in reply else reply | {"advice": "Describe an object in this room."}
+
+    def files_to_keep(self, upload: Upload, added: list[str]) -> tuple[list[str], str]:
+        with self._turns.take():
+            return files_to_keep(upload, added)
 
     def ground(self, text: str, room: Any, model: str | None, pins: Any) -> Result:
         """`room` is an example's name or a list of objects. It never reaches a reader as text, which is a path."""

@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,9 @@ import gradio as gr
 
 from cot3dref.demo.answers import Answerer
 from cot3dref.demo.positions import Locator
+from cot3dref.demo.questions import Addition
 from cot3dref.demo.tabs import Tab, city_tab, room_tab
-from cot3dref.demo.uploads import Addition, Upload, check_received
+from cot3dref.demo.uploads import check_received
 from cot3dref.viewer.page import script_literal, style_literal, viewer_script
 from modeling_cot3dref import InputError
 
@@ -33,16 +35,20 @@ def build_page(answerer: Answerer, locator: Locator) -> gr.Blocks:
 def _add_tab(tab: Tab, received: Container[str]) -> None:
     """Not through Gradio's events, which reload the page once a connection has been lost."""
 
-    def view(request: Any) -> str:
-        def respond() -> dict[str, Any]:
-            question = tab.question.model_validate(request)
-            check_received(question.upload or Upload(), received)
-            return tab.view(question)
+    @_replying
+    def view(request: Any) -> dict[str, Any]:
+        question = tab.question.model_validate(request)
+        check_received(question.upload.files if question.upload else (), received)
+        return tab.view(question)
 
-        return _reply(respond)
-
-    def gather(request: Any) -> str:
-        return _reply(lambda: Addition.model_validate(request).gathered(received, tab.together))
+    @_replying
+    def gather(request: Any) -> dict[str, Any]:
+        addition = Addition.model_validate(request)
+        check_received(addition.added, received)
+        names = {Path(file).name for file in addition.added}
+        others = tuple(file for file in addition.upload.files if file in received and Path(file).name not in names)
+        kept, note = tab.files_to_keep(addition.upload.model_copy(update={"files": others}), addition.added)
+        return {"kept": kept, "added": addition.added, "note": note}
 
     scripts = [(BROWSER / name).read_text(encoding="utf-8") for name in ("upload.js", "tab.js", *tab.scripts)]
     start = f"new {tab.script_class}(element.firstElementChild, {script_literal(tab.offer)}, {{ server, upload }});"
@@ -50,15 +56,20 @@ def _add_tab(tab: Tab, received: Container[str]) -> None:
     gr.HTML(html_template="<div></div>", js_on_load="\n".join(script), server_functions=[view, gather])
 
 
-def _reply(respond: Callable[[], dict[str, Any]]) -> str:
+def _replying(respond: Callable[[Any], dict[str, Any]]) -> Callable[[Any], str]:
     """Always a reply, since the page takes none for a lost connection; and as text, which Gradio leaves alone."""
-    try:
-        return json.dumps(respond())
-    except InputError as error:
-        return json.dumps({"error": str(error)})
-    except Exception:
-        logging.getLogger(__name__).exception("a request failed")
-        return json.dumps({"error": "The server could not answer this."})
+
+    @wraps(respond)
+    def reply(request: Any) -> str:
+        try:
+            return json.dumps(respond(request))
+        except InputError as error:
+            return json.dumps({"error": str(error)})
+        except Exception:
+            logging.getLogger(__name__).exception("a request failed")
+            return json.dumps({"error": "The server could not answer this."})
+
+    return reply
 
 
 def _add_api(answerer: Answerer, locator: Locator) -> None:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 from functools import cache, lru_cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ from cot3dref.demo.offer import chosen_model
 from cot3dref.demo.questions import MapQuestion
 from cot3dref.demo.spots import example_spots, spot_near
 from cot3dref.demo.turns import Turns
-from cot3dref.demo.uploads import Upload, in_the_pages_words
+from cot3dref.demo.uploads import Upload, reading_files
 from cot3dref.viewer.map_data import answer_data, map_data
 from modeling_cot3dref import InputError, LocalizationPipeline, MapIndex
 from modeling_cot3dref.localization.map_index import INDEX_SUFFIX, index_cells
@@ -25,6 +24,7 @@ CACHED_UPLOADS = 4
 class CityMap(NamedTuple):
     indexed: MapIndex
     picture: dict[str, Any]
+    notes: list[str]
 
 
 class Locator:
@@ -37,8 +37,9 @@ class Locator:
         if upload and not upload.files:
             return {"advice": "Upload a map to begin."}
         with self._turns.take():
-            index, picture = _read_upload(locate, upload) if upload else _example(locate)
+            index, picture, notes = _read_upload(locate, upload) if upload else _example(locate)
             reply = question.sending(lambda: {"picture": picture, "spots": [] if upload else _spots()}, question.model)
+            reply["notes"] = notes
             spot = None if upload else spot_near(question.spot or _spots()[0]["position"])
             if spot and question.text is None:
                 text = spot.text
@@ -69,36 +70,34 @@ class Locator:
 
 @cache
 def _example(locate: LocalizationPipeline) -> CityMap:
-    return _city_map(locate, locate.index(example_map()))
+    index = locate.index(example_map())
+    return CityMap(index, map_data(locate, index), [])
 
 
 @lru_cache(maxsize=CACHED_UPLOADS)
 def _read_upload(locate: LocalizationPipeline, upload: Upload) -> CityMap:
-    path = Path(upload.files[0])
-    with in_the_pages_words(str(path.parent)):
-        if path.suffix.lower() == INDEX_SUFFIX:
-            return _city_map(locate, locate.index(path, upload.up, upload.units))
-        return _city_map(locate, _index_cloud(locate, path, path.name, upload.up, upload.units))
+    with reading_files(upload) as ((path, *_), notes):
+        is_index = path.suffix.lower() == INDEX_SUFFIX
+        index = (
+            locate.index(path, **upload.reading)
+            if is_index
+            else _index_cloud(locate, path, path.name, **upload.reading)
+        )
+    return CityMap(index, map_data(locate, index), notes)
 
 
 def _spots() -> list[dict[str, Any]]:
     return [{"name": name, "text": spot.text, "position": spot.position} for name, spot in example_spots().items()]
 
 
-def _index_cloud(
-    locate: LocalizationPipeline, cloud: Any, name: str, up: str | None = None, units: str | None = None
-) -> MapIndex:
-    cells = locate.processor.cut_map(cloud, up, units)
+def _index_cloud(locate: LocalizationPipeline, cloud: Any, name: str, **reading: Any) -> MapIndex:
+    cells = locate.processor.cut_map(cloud, **reading)
     if len(cells) > MOST_CELLS:
         raise InputError(
             f"{name}: {len(cells):,} cells, but the demo indexes at most {MOST_CELLS}; "
             "index it with the cot3dref package, and upload the .index file"
         )
     return index_cells(locate.model, locate.processor, cells)
-
-
-def _city_map(locate: LocalizationPipeline, index: MapIndex) -> CityMap:
-    return CityMap(index, map_data(locate, index))
 
 
 def _as_array(points: Any) -> np.ndarray:

@@ -9,6 +9,11 @@ from pydantic import BaseModel
 from cot3dref.demo.uploads import Upload
 
 
+class Addition(BaseModel):
+    upload: Upload
+    added: list[str]
+
+
 class Question(BaseModel):
     """`upload` is None for an example. `drawn` is the key of the room or map that the page already has."""
 

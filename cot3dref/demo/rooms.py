@@ -1,28 +1,24 @@
 """The rooms that a visitor can ask about: the generated examples, and uploads."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from cot3dref.demo.uploads import Upload, in_the_pages_words
+from cot3dref import open_scene
+from cot3dref.demo.uploads import Upload, reading_files
 from cot3dref.viewer.room_data import room_data
 from dataset_scripts.synthetic import showcase
-from modeling_cot3dref import InputError, Scene, load_scene
-from modeling_cot3dref.limits import check_limit
-from modeling_cot3dref.scenes.readers.scannet import MESH
+from modeling_cot3dref import InputError, Scene
 
 POINTS_PER_OBJECT = 12_000
-MOST_FILES = 4  # A ScanNet scan has four.
 CACHED_UPLOADS = 4
 
 
 @dataclass(frozen=True)
 class Room:
     scene: Scene
+    notes: tuple[str, ...] = ()
 
     @cached_property
     def picture(self) -> dict[str, Any]:
@@ -49,20 +45,8 @@ def example(name: str) -> Example:
     return examples()[name]
 
 
-def files_to_keep(files: Sequence[str], added: Sequence[str]) -> list[str]:
-    return []
-
-
 @lru_cache(maxsize=CACHED_UPLOADS)
 def read_upload(upload: Upload) -> Room:
-    check_limit(len(upload.files), MOST_FILES, "files", "the upload")
-    with TemporaryDirectory() as folder:
-        # Side by side, as a scan's files must be.
-        links = [Path(folder, Path(file).name) for file in upload.files]
-        if len(set(links)) < len(links):
-            raise InputError("two of the files have the same name")
-        for link, file in zip(links, upload.files, strict=True):
-            link.symlink_to(file)
-        meshes = [link for link in links if link.name.endswith(MESH)]
-        with in_the_pages_words(folder):
-            return Room(load_scene(meshes or links, upload.scan_id, up=upload.up, units=upload.units))
+    with reading_files(upload) as (files, notes):
+        scene = open_scene(files, upload.scan_id, **upload.reading)
+    return Room(scene, tuple(notes))

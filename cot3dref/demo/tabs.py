@@ -7,16 +7,11 @@ from typing import Any, NamedTuple
 from cot3dref.demo.answers import Answerer
 from cot3dref.demo.positions import MOST_CELLS, Locator
 from cot3dref.demo.questions import MapQuestion, Question, RoomQuestion
-from cot3dref.demo.rooms import MOST_FILES, examples, files_to_keep
-from cot3dref.demo.uploads import MOST_BYTES, OWN, Together
+from cot3dref.demo.rooms import examples
+from cot3dref.demo.uploads import FIELDS, MOST_BYTES, MOST_FILES, OWN, Upload
 from cot3dref.viewer.page import MAP, ROOM
-from modeling_cot3dref.scenes.units_and_axes import METRES_PER_UNIT, TO_Z_UP
+from modeling_cot3dref.scenes.formats import FORMAT_NAMES, POINT_FORMATS
 
-FRAME_SETTINGS = [
-    {"name": "up", "label": "Up", "choices": list(TO_Z_UP)},
-    {"name": "units", "label": "Units", "choices": list(METRES_PER_UNIT)},
-]
-ROOM_SETTINGS = [*FRAME_SETTINGS, {"name": "scan_id", "label": "Scan", "hint": "if several"}]
 KEEPING = f"A file may have {MOST_BYTES // 2**20} MB. Only you see it, and it is deleted within two hours."
 
 
@@ -30,7 +25,7 @@ class Tab(NamedTuple):
     offer: dict[str, Any]
     question: type[Question]
     view: Callable[[Any], dict[str, Any]]
-    together: Together
+    files_to_keep: Callable[[Upload, list[str]], tuple[list[str], str]] = lambda upload, added: ([], "")
 
 
 def room_tab(answerer: Answerer) -> Tab:
@@ -44,17 +39,22 @@ def room_tab(answerer: Answerer) -> Tab:
         "action": "Find it",
         "uploadLabel": "Choose or drop files",
         "reading": "Reading the room…",
-        "help": [KEEPING],
+        "help": [
+            *(f"{kind.capitalize()}: {', '.join(formats)}." for kind, formats in FORMAT_NAMES.items()),
+            "A table has the columns label, cx, cy, cz, sx, sy, sz, in metres with z up; the settings take others. "
+            "In a cloud or mesh without objects a segmenter finds them, unless you add a table of its boxes.",
+            f"New files replace the old, unless they make one room together. {KEEPING}",
+        ],
         "own": OWN,
         "places": [*examples(), OWN],
         "sentences": {name: example.sentences for name, example in examples().items()},
         "models": list(answerer.pipelines),
-        "settings": ROOM_SETTINGS,
+        "settings": FIELDS,
         "mostFiles": MOST_FILES,
         "mostBytes": MOST_BYTES,
     }
     scripts = ("table.js", "room_tab.js")
-    return Tab("Find an object", ROOM, scripts, "RoomTab", offer, RoomQuestion, answerer.view, files_to_keep)
+    return Tab("Find an object", ROOM, scripts, "RoomTab", offer, RoomQuestion, answerer.view, answerer.files_to_keep)
 
 
 def city_tab(locator: Locator) -> Tab:
@@ -72,6 +72,7 @@ def city_tab(locator: Locator) -> Tab:
         "help": [
             f"A point cloud with colours, x to the east and y to the north, of at most {MOST_CELLS} cells (with the "
             "bundled model, one for each 10 m square).",
+            f"Formats: {', '.join(kind.name for kind in POINT_FORMATS)}.",
             "For a larger map, the .index file that the cot3dref package writes. The bundled model has seen generated "
             "cities only.",
             KEEPING,
@@ -79,8 +80,8 @@ def city_tab(locator: Locator) -> Tab:
         "own": OWN,
         "places": ["Example city", OWN],
         "models": list(locator.pipelines),
-        "settings": FRAME_SETTINGS,
+        "settings": {name: FIELDS[name] for name in ("up", "units", "left_handed", "point_columns")},
         "mostFiles": 1,
         "mostBytes": MOST_BYTES,
     }
-    return Tab("Find a position", MAP, ("city_tab.js",), "CityTab", offer, MapQuestion, locator.view, lambda *_: [])
+    return Tab("Find a position", MAP, ("city_tab.js",), "CityTab", offer, MapQuestion, locator.view)

@@ -59,6 +59,7 @@ class Tab {
     if (!isLatest()) return;
     if (reply.key !== this.drawn.key) this.drawn = { key: reply.key, ...reply.place };
     this.picture.hidden = !this.drawn.picture;
+    this.uploads.tell([state.upload.note, ...(reply.notes ?? [])]);
     this.show(reply);
     this.shown = this.state;
     this.render();
@@ -118,7 +119,7 @@ class Tab {
       const reply = await this.persist("upload", "Uploading…", () => this.store(files));
       if (reply.error) return this.notify(reply.error, true);
       // Settings describe the files that they were set for.
-      this.setUpload({ ...(reply.joined ? this.state.upload : NO_UPLOAD), files: reply.files });
+      this.setUpload({ ...(reply.kept.length && this.state.upload), files: [...reply.kept, ...reply.added], note: reply.note });
     });
   }
 
@@ -134,6 +135,6 @@ class Tab {
         throw error;
       }
     }
-    return this.call("gather", { files: this.state.upload.files, added });
+    return this.call("gather", { upload: this.state.upload, added });
   }
 }

@@ -17,20 +17,27 @@ class UploadBox {
       take(event.dataTransfer.files);
     };
     this.files = html("ul", { class: "files", "aria-label": "Uploaded files" });
-    this.fields = settings.map((setting) => this.field(setting));
+    this.fields = Object.entries(settings).map(([name, setting]) => this.field(name, setting));
+    this.notes = html("div", { class: "notes", role: "status" });
     this.settings = html("div", { class: "settings" }, ...this.fields.map((field) => field.parentNode));
     this.help = html("details", {}, html("summary", {}, "What can I upload?"), ...help.map((text) => html("p", {}, text)));
     const choose = html("label", { class: "plain picker" }, uploadLabel, picker);
     const dropping = { ondrop, ondragover: (event) => event.preventDefault() };
-    this.element = html("div", { class: "upload", ...dropping }, html("div", { class: "row" }, choose, this.files), this.settings, this.help);
+    this.element = html("div", { class: "upload", ...dropping }, html("div", { class: "row" }, choose, this.files), this.notes, this.settings, this.help);
   }
 
-  field({ name, label, choices, hint, isFlag }) {
+  field(name, { label, choices, hint, type = "text" }) {
     const options = choices && [html("option", { value: "" }, "default"), ...choices.map((choice) => html("option", {}, choice))];
-    const field = options ? html("select", { name }, ...options) : html("input", { name, type: isFlag ? "checkbox" : "text", placeholder: hint });
-    field.onchange = () => this.onChange({ ...this.upload, [name]: (isFlag ? field.checked : field.value.toWellFormed().trim()) || undefined });
+    const field = options ? html("select", { name }, ...options) : html("input", { name, type, placeholder: hint, step: "any" });
+    const value = () => (type === "checkbox" ? field.checked : field.value.toWellFormed().trim());
+    field.onchange = () => this.onChange({ ...this.upload, [name]: value() || undefined });
     html("label", {}, html("span", {}, label), field);
     return field;
+  }
+
+  // What the readers did that could surprise, such as leaving points out.
+  tell(notes) {
+    this.notes.replaceChildren(...notes.filter(Boolean).map((note) => html("p", {}, note)));
   }
 
   show(upload) {

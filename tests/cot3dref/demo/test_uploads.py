@@ -1,11 +1,13 @@
 """Visitors' files, in the browser."""
 
 import json
+import re
 import time
 from pathlib import Path
 
 import httpx
 import pytest
+import trimesh
 from playwright.sync_api import expect
 
 from cot3dref.demo import page as demo_page
@@ -71,6 +73,24 @@ def test_a_good_file_replaces_a_bad_one(own):
     expect(notice(own)).to_have_text("Upload a room to begin.")
 
 
+def test_a_raw_mesh_is_segmented_until_its_table_is_added(own):
+    boxes = [trimesh.creation.box(row[5:8]).apply_translation(row[2:5]) for row in DEN[1:]]
+    expect(own.locator(".upload:visible details")).to_contain_text(re.compile("CSV.*RoomPlan.*LAZ.*GLB.*OBJ"))
+    upload(own, {"scan.ply": trimesh.util.concatenate(boxes).subdivide_to_size(0.12).export(file_type="ply")})
+    ask(own, "the mat")
+    expect(own.locator("li.target")).to_be_visible()
+    expect(own.locator(".notes:visible")).to_contain_text("scan.ply: has no objects of its own")
+
+    upload(own, {"boxes.csv": table(columns=["object_id", "Thing", *COLUMNS[2:]])})
+    expect_files(own, "scan.ply", "boxes.csv")
+    expect(notice(own)).to_contain_text("by setting Columns to label=HEADING")
+    field(own, "Columns").fill("label=Thing")
+    own.keyboard.press("Enter")
+    assert mat_box(own) == pytest.approx(MAT)
+    expect(own.get_by_role("button", name="Show boxes")).to_be_visible()
+    expect(own.locator(".notes:visible")).to_have_count(0)
+
+
 def test_an_upload_is_deleted_by_the_timer_and_no_longer_answered(serve, visit, monkeypatch):
     monkeypatch.setattr(demo_page, "UPLOAD_LIFETIME", 2)
     page = visit(serve().local_url)
@@ -92,7 +112,7 @@ def test_the_page_opens_no_file_that_was_not_uploaded(url, tmp_path):
     question = {"place": "Your own", "model": "bundled", "text": TEXT, "upload": {"files": files}}
     assert len(tabs) == 2
     for tab in tabs:
-        for name, data in ("view", question), ("gather", {"files": [], "added": files}):
+        for name, data in ("view", question), ("gather", {"upload": {}, "added": files}):
             body = {"session_hash": "", "component_id": tab, "fn_name": name, "data": data}
             reply = json.loads(httpx.post(f"{url}gradio_api/component_server/", json=body).json())
             assert reply == {"error": "den.csv: uploads are deleted after an hour; upload it again"}
