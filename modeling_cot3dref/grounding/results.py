@@ -46,10 +46,14 @@ class GroundingResult(dict[str, Any]):
     # The scene is held weakly, so that a list of results does not keep every scan's points in memory.
     _source: tuple["weakref.ref[Scene]", Scene, Sentence, Prediction]
 
-    def to_html(self) -> str:
-        """The chain drawn in its room, as one offline page. It has points while the scene is still in use."""
+    def to_html(self, **asked: Any) -> str:
+        """The chain drawn in its room, as one offline page. It has points while the scene is still in use.
+
+        `asked` may tell the `model`, `pins` and `viewpoint`, which the page then shows and keeps in its JSON.
+        """
         whole, layout, sentence, prediction = self._source
-        return _viewer().picture_page(whole() or layout, _fields(layout, sentence, prediction, top_k=3, details=True))
+        fields = _fields(layout, sentence, prediction, top_k=3, details=True)
+        return _viewer().picture_page(whole() or layout, fields | asked)
 
     def _repr_html_(self) -> str | None:
         return _viewer().notebook_frame(self.to_html()) if find_spec("cot3dref") and hasattr(self, "_source") else None

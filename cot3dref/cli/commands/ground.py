@@ -19,6 +19,7 @@ from cot3dref.cli.arguments import (
 from cot3dref.cli.device_option import add_device_argument
 from cot3dref.cli.html_option import add_html_argument, check_replaceable
 from cot3dref.cli.terminal import print_lines, printing_notes
+from cot3dref.names import without_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -88,7 +89,8 @@ def _ground(args: argparse.Namespace) -> list[dict[str, Any]]:
     query = shared | {"scene": load_scene(scenes, args.scan_id), "text": args.text, "pins": dict(args.pin)}
     answer = load_pipeline(args.model, GROUNDING, args.device)(query)
     if args.html:
-        write_whole(args.html, answer.to_html().encode())
+        page = answer.to_html(model=without_path(str(args.model)), pins=query["pins"], viewpoint=args.viewpoint)
+        write_whole(args.html, page.encode())
     return [answer]
 
 

@@ -15,6 +15,7 @@ from tests.cot3dref.demo.pages import (
     MARKUP,
     TEXT,
     ask,
+    downloaded,
     expect_chain,
     ids,
     pixels,
@@ -37,13 +38,17 @@ def draw(visit, tmp_path):
     return open_picture
 
 
-def test_the_offline_page_needs_nothing_else_and_shows_markup_as_text(visit, tmp_path):
+def test_the_offline_page_needs_nothing_else_names_its_pins_and_shows_markup_as_text(visit, tmp_path):
     (tmp_path / "den.csv").write_text(table())
     text, out = f"the chair 🪑 {MARKUP}", tmp_path / "out.html"
     assert main(["ground", str(tmp_path / "den.csv"), text, "--pin", "1=green", "--html", str(out)]) == 0
     page = visit(out.as_uri())
     expect(page.locator(".sentence")).to_have_text(text)
     expect(page.locator(".step .label").first).to_have_text(MARKUP)
+    expect(page.locator(".role").first).to_contain_text("your choice")
+    expect(page.locator(".asked")).to_have_text("Answered by cot3dref-relational.")
+    result = downloaded(page)
+    assert (result["model"], result["pins"]) == ("cot3dref-relational", {"1": "green"})
     page.locator(".step").first.click()
     expect(page.locator(".other")).to_have_count(3)
 
