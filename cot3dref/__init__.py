@@ -1,5 +1,6 @@
 """The CoT3DRef toolkit. Importing it is quick: PyTorch is loaded on first use."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,13 +25,17 @@ def load_pipeline(
     from cot3dref.devices import checked_device, checked_dtype
     from cot3dref.loading import load_model
     from cot3dref.onednn_linear import use_onednn
-    from modeling_cot3dref import FAMILIES
+    from cot3dref.raw_scans import open_scenes
+    from modeling_cot3dref import FAMILIES, GROUNDING
 
     device, dtype = checked_device(device), checked_dtype(options.pop("torch_dtype", dtype))
     loaded, processor = load_model(model, task, options.pop("trust_remote_code", False))
     use_onednn(loaded.to(dtype) if dtype else loaded)
-    pipeline = FAMILIES[loaded.config.model_type].pipeline
-    return pipeline(loaded, processor=processor, task=loaded.config.task, device=device, **options)
+    family = FAMILIES[loaded.config.model_type]
+    pipeline = family.pipeline(loaded, processor=processor, task=loaded.config.task, device=device, **options)
+    if loaded.config.task == GROUNDING:
+        pipeline.open_scenes = partial(open_scenes, device=device)
+    return pipeline
 
 
 def open_scene(source: Any, scan_id: str | None = None, device: Any = None, **reading: Any) -> Any:

@@ -7,9 +7,10 @@ from typing import Any
 
 from .errors import InputError
 from .grounding.encoded_room import EncodedRoom
-from .grounding.queries import QUERY_KEYS, Batch, Query, as_they_are_now, batches, checked_query
+from .grounding.queries import QUERY_KEYS, Batch, Opener, Query, as_they_are_now, batches, checked_query
 from .grounding.results import Result
 from .hub.pipeline import TaskPipeline, check_options
+from .scene_loading import load_scenes
 from .scenes.scene import Scene
 
 SENTENCES_AT_ONCE = 32
@@ -40,6 +41,7 @@ class GroundingPipeline(TaskPipeline):
     `post_process_grounding`.
     """
 
+    open_scenes: Opener = staticmethod(load_scenes)  # `cot3dref.load_pipeline` sets one that segments raw clouds.
     _last_room: EncodedRoom | None = None
 
     def __call__(self, inputs: Any = None, batch_size: int | None = None, **options: Any) -> Any:
@@ -56,7 +58,7 @@ class GroundingPipeline(TaskPipeline):
             return self._answer(list(queries), size, options)
         if isinstance(inputs, Sized) and hasattr(inputs, "column_names"):
             return self._stream(queries, max(ROWS_AT_ONCE, size), size, options)
-        return self._stream(as_they_are_now(queries), batch_size or 1, size, options)
+        return self._stream(as_they_are_now(queries, self.open_scenes), batch_size or 1, size, options)
 
     def _stream(self, queries: Iterator[Query], read_ahead: int, size: int, options: dict) -> Iterator[Result]:
         while some := list(islice(queries, read_ahead)):
@@ -64,7 +66,7 @@ class GroundingPipeline(TaskPipeline):
 
     def _answer(self, queries: list[Query], size: int, options: dict) -> list[Result]:
         results: dict[int, Result] = {}
-        for numbers, batch in batches(queries, size):
+        for numbers, batch in batches(queries, size, self.open_scenes):
             results.update(zip(numbers, self.run_single(batch, {}, {}, options), strict=True))
         return [results[number] for number in range(len(queries))]
 

@@ -2,14 +2,14 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import InputError
-from ..scene_loading import load_scene, load_scenes
+from ..scene_loading import load_scene
 from ..scenes.reading import READING_OPTIONS, Reading
 from ..scenes.scene import Scene
 from ..scenes.sources import is_path
@@ -21,6 +21,7 @@ QUERY_KEYS = ("scene", "text", "scan_id", "pins", "viewpoint", *READING_OPTIONS)
 OBJECT_PAIRS_AT_ONCE = 1_000_000  # Over all sentences of a batch: this bounds the memory that large rooms take.
 
 Query = dict[str, Any]
+Opener = Callable[..., Mapping[str, Scene]]  # `load_scenes`, or something that does more
 
 
 class Batch(NamedTuple):
@@ -47,18 +48,18 @@ def checked_query(query: Any, shared: Mapping[str, Any]) -> Query:
     return query | {"viewpoint": None if query.get("viewpoint") is None else checked_viewpoint(query["viewpoint"])}
 
 
-def as_they_are_now(queries: Iterable[Query]) -> Iterator[Query]:
+def as_they_are_now(queries: Iterable[Query], opener: Opener) -> Iterator[Query]:
     """Each with its scene read at once, since a generator may go on to change that table or file."""
     last_source = None
     for query in queries:
         is_folder = is_path(query["scene"]) and os.path.isdir(query["scene"])
         if not (is_folder and _source_of(query) == last_source):
-            last_source, scenes = _source_of(query), _open(query)
+            last_source, scenes = _source_of(query), _open(query, opener)
         scene = load_scene(scenes, query.get("scan_id"))
         yield {"scene": scene, "text": query["text"], "pins": copy(query.get("pins")), "viewpoint": query["viewpoint"]}
 
 
-def batches(queries: list[Query], most_sentences: int) -> Iterator[tuple[list[int], Batch]]:
+def batches(queries: list[Query], most_sentences: int, opener: Opener) -> Iterator[tuple[list[int], Batch]]:
     """Group the queries by room, and within a room by length, so that little is padded."""
     sources: dict[tuple, dict[tuple, list[int]]] = defaultdict(lambda: defaultdict(list))
     for number, query in enumerate(queries):
@@ -67,7 +68,7 @@ def batches(queries: list[Query], most_sentences: int) -> Iterator[tuple[list[in
         scenes = None
         for numbers in rooms.values():
             first = queries[numbers[0]]
-            scenes = scenes or _open(first)
+            scenes = scenes or _open(first, opener)
             scene = load_scene(scenes, first.get("scan_id"))
             numbers.sort(key=lambda number: len(str(queries[number]["text"])))
             size = max(1, min(most_sentences, OBJECT_PAIRS_AT_ONCE // max(len(scene), 1) ** 2))
@@ -81,18 +82,18 @@ def _source_of(query: Query) -> tuple[str | int, Reading]:
     return name, Reading.of({key: query[key] for key in READING_OPTIONS if key in query})
 
 
-def _open(query: Query) -> Mapping[str, Scene]:
+def _open(query: Query, opener: Opener) -> Mapping[str, Scene]:
     """A file or a built dataset is read again only if it has changed. Anything else may have changed unseen."""
     source, (_, reading) = query["scene"], _source_of(query)
     if isinstance(source, str) and source == "example":
-        return _read_unchanged(source, (), reading)
+        return _read_unchanged(source, (), reading, opener)
     if is_path(source) and os.path.isfile(source):
-        return _read_unchanged(Path(source), file_version(source), reading)
+        return _read_unchanged(Path(source), file_version(source), reading, opener)
     if is_built_dataset(source):
-        return _read_unchanged(Path(source), file_version(Path(source, MANIFEST_FILE)), reading)
-    return load_scenes(source, **vars(reading))
+        return _read_unchanged(Path(source), file_version(Path(source, MANIFEST_FILE)), reading, opener)
+    return opener(source, **vars(reading))
 
 
 @lru_cache(maxsize=2)
-def _read_unchanged(source: Any, version: tuple, reading: Reading) -> Mapping[str, Scene]:
-    return load_scenes(source, **vars(reading))
+def _read_unchanged(source: Any, version: tuple, reading: Reading, opener: Opener) -> Mapping[str, Scene]:
+    return opener(source, **vars(reading))

@@ -132,7 +132,8 @@ class SceneCatalog(CachedScenes[list[SceneEntry]]):
                 "name them with --columns cx=HEADING,cy=HEADING and so on, or give the scan's point cloud as well"
             )
         if all(entry.usual_up for entry in entries):
-            self._frame.check(scene, "y" if any(entry.usual_up == "y" for entry in entries) else "z", sources)
+            with_boxes = min(entries, key=lambda entry: (entry.lacks_boxes, entry.has_points))
+            self._frame.check(scene, str(with_boxes.usual_up), sources)
         return scene
 
     def _read_entry(self, entry: SceneEntry) -> Scene | Cloud:

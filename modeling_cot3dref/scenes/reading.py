@@ -44,7 +44,7 @@ class Reading:
         up, units, left_handed, columns, classes, score, width = map(options.get, READING_OPTIONS)
         if not isinstance(left_handed, int | np.bool_ | None):
             raise InputError(f"left_handed is {left_handed!r:.40}; expected True or False")
-        if score is not None and not (isinstance(score, int | float | np.number) and abs(score) < np.inf):
+        if score is not None and not (isinstance(score, int | float | np.number) and -np.inf < score < np.inf):
             raise InputError(f"min_score is {score!r:.40}; expected a number")
         if width is not None and not (isinstance(width, int | np.integer) and width in POINT_COLUMNS):
             raise InputError(f"point_columns is {width!r:.40}; expected a whole number from 3 to {POINT_COLUMNS[-1]}")

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..errors import InputError
@@ -103,7 +104,7 @@ class _Files:
 
 def read_points(path: Path, kind: PointFormat, reading: Reading) -> Scene | Cloud:
     """In the file's own axes and units. Only a mesh of named objects is a scene already."""
-    with reporting_unreadable(path):
+    with reporting_unreadable(path), np.errstate(invalid="ignore"):  # Points that are not finite are counted below.
         check_limit(path.stat().st_size, MAX_CLOUD_BYTES, "bytes", str(path))
         content = kind.read(path, reading)
     if isinstance(content, Scene):

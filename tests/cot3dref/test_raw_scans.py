@@ -27,6 +27,15 @@ def test_ground_segments_a_raw_cloud_by_itself_and_says_so(room, tmp_path, capsy
     assert all(words in line for words, line in zip(said, printed.err.splitlines(), strict=True))
 
 
+def test_the_pipeline_segments_a_raw_file_once(room, tmp_path):
+    np.save(tmp_path / "scan.npy", room.points * [100, 100, 100, 1, 1, 1])
+    ground, query = cot3dref.load_pipeline(), {"scene": tmp_path / "scan.npy", "text": "the floor", "units": "cm"}
+    np.testing.assert_allclose(ground(query)["target"]["box"], room.boxes[0], atol=0.3)
+    with collected_notes() as notes:
+        ground(query)
+    assert not notes
+
+
 def test_the_two_outputs_of_segment_are_one_scene_even_without_colours(room, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     np.save("scan.npy", room.points[:, :3])

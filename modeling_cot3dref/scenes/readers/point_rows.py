@@ -6,7 +6,6 @@ from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
-from scipy.stats import entropy
 
 from ...errors import InputError
 from ...limits import MAX_POINTS, check_limit
@@ -20,6 +19,7 @@ from .table_files import HEADER_SEARCH_LINES
 
 USUAL_WIDTHS = range(3, 10)
 FEWEST_VALUES, SAMPLED_VALUES, VALUE_BINS = 1_000, 250_000, 16
+_BOX_HEADING = re.compile(r"\b([sd]x|size_?x|x_?max|max_?x)\b", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
 
 
@@ -53,13 +53,18 @@ def _evident_width(values: np.ndarray, path: Path) -> int:
         edges = np.quantile(values[np.isfinite(values)], np.arange(1, VALUE_BINS) / VALUE_BINS, method="lower")
         bins, information = np.searchsorted(edges, values), {}
         for width in USUAL_WIDTHS:
-            by_column = [entropy(np.bincount(bins[column::width])) for column in range(width)]
+            by_column = [_entropy(bins[column::width]) for column in range(width)]
             chance = (width - 1) * VALUE_BINS / (2 * len(values))
-            information[width] = entropy(np.bincount(bins)) - np.mean(by_column) - chance
+            information[width] = _entropy(bins) - np.mean(by_column) - chance
         best = max(information.values())
         if best > 0.05:
             return next(width for width, found in information.items() if found > 0.9 * best)
     raise InputError(f"{path}: cannot tell how many float32 belong to a point; pass --point-columns, such as 4 or 6")
+
+
+def _entropy(bins: np.ndarray) -> float:
+    shares = np.unique(bins, return_counts=True)[1] / len(bins)
+    return float(-shares @ np.log(shares))
 
 
 def _cells(line: str) -> list[str]:
@@ -75,8 +80,8 @@ def _is_point(line: str) -> bool:
 
 
 def starts_with_points(start: str) -> bool:
-    """For a `.txt` file, whose name does not say what it holds. A table has a word in each row."""
-    return any(map(_is_point, start.splitlines()[:HEADER_SEARCH_LINES]))
+    """For a `.txt` file, whose name does not say what it holds. A table has words in its rows, or sizes."""
+    return not _BOX_HEADING.search(start) and any(map(_is_point, start.splitlines()[:HEADER_SEARCH_LINES]))
 
 
 def read_point_text(path: Path, reading: Reading) -> Cloud:

@@ -1,5 +1,6 @@
 """Scans in the layout of ScanNet's release."""
 
+import glob
 import json
 import re
 from collections.abc import Iterable, Sequence
@@ -15,7 +16,7 @@ from ..reading import Reading
 from ..scene import Scene
 from .cloud import Cloud, scene_from_cloud
 from .ply import read_ply
-from .table_files import read_text
+from .table_files import read_start, read_text
 
 MESH = "_vh_clean_2.ply"
 SEGMENTS = "_vh_clean_2.0.010000.segs.json"
@@ -23,7 +24,7 @@ AGGREGATION = ".aggregation.json"  # `_vh_clean.aggregation.json` belongs to the
 INFO = ".txt"
 # A browser numbers a second download: `name (1).ply`.
 _COPY_MARK = re.compile(r"( ?\(\d+\)| - Copy| copy)+(?=\.\w+$)")
-_INFO_NAME = re.compile(r"scene\d{4}_\d\d\.txt")
+_INFO_LINE = re.compile(r"^\s*(axisAlignment|colorHeight|numDepthFrames|sceneType)\s*=", re.MULTILINE)
 
 
 class ScanFiles(NamedTuple):
@@ -55,14 +56,18 @@ def find_scans(folder: Path) -> list[ScanFiles]:
     return []
 
 
+def _may_be_part(path: Path) -> bool:
+    """Other tools name their text files after the scan too."""
+    return path.suffix != INFO or bool(_INFO_LINE.search(read_start(path)))
+
+
 def gather_scans(paths: Sequence[Path]) -> dict[Path, ScanFiles]:
     """The scans that these files are parts of, each under one of them. The other parts may lie beside them."""
     scans = {}
-    for scan in _group(paths).values():
+    for scan in _group(filter(_may_be_part, paths)).values():
+        beside = _group(filter(_may_be_part, scan.folder.glob(f"{glob.escape(scan.scan_id)}*")))
         first = min(scan.parts.values(), key=paths.index)
-        if scan.parts.keys() - {INFO} or _INFO_NAME.fullmatch(scan.scan_id + INFO):
-            beside = _group(path for path in scan.folder.iterdir() if path.name.startswith(scan.scan_id))
-            scans[first] = scan._replace(parts=beside.get(scan.scan_id, scan).parts | scan.parts)
+        scans[first] = scan._replace(parts=beside.get(scan.scan_id, scan).parts | scan.parts)
     meshes = [path for path in paths if path.suffix.lower() == ".ply"]
     if len(scans) == len(meshes) == 1 and not _group(meshes):  # It was renamed; its vertices are counted on reading.
         next(iter(scans.values())).parts.setdefault(MESH, meshes[0])

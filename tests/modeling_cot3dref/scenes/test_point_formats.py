@@ -176,6 +176,11 @@ def test_an_obj_file_of_one_scan_is_a_raw_cloud_with_its_vertex_colours(saved):
     np.testing.assert_allclose(cloud.rgb[-1], [0, 51, 255], atol=0.01)
 
 
+def test_a_text_table_of_numbered_classes_is_no_cloud(saved):
+    path = saved("boxes.txt", b"class,x,y,z,dx,dy,dz\n0,1,2,0.5,1,1,1")
+    assert load_scene(path, classes="chair").labels == ("chair",)
+
+
 def test_notes_in_a_folder_are_not_scenes(saved):
     saved("README.txt", b"Scanned in 2024")
     assert list(load_scenes(saved("scan.txt", text(XYZ)).parent)) == ["scan"]

@@ -154,6 +154,12 @@ def test_a_spatiallm_door_is_turned_as_its_wall_is(tmp_path):
     np.testing.assert_allclose(scene.aligned_boxes, [[1, 2, 1, 0.05, 0.8, 2], [1, 2, 1.25, 0.05, 4, 2.5]])
 
 
+def test_a_spatiallm_layout_goes_with_its_cloud_though_it_is_named_like_a_scannet_file(tmp_path):
+    assert load(tmp_path, "scene0000_00.txt", SPATIALLM).labels == ("bed", "dining chair")
+    (tmp_path / "scene0000_00.xyz").write_text("2 0 0.5\n0 3 0.5\n7 7 7")
+    assert load_scene(tmp_path).point_objects.tolist() == [1, 0, -1]
+
+
 def test_the_detectors_threshold_can_be_moved():
     assert load_scene(MMDET3D, classes="sunrgbd", min_score=0).labels == ("bed", "table", "chair")
     assert load_scene(MMDET3D, classes="sunrgbd", min_score=0.85).scores.tolist() == [0.9]

@@ -91,5 +91,5 @@ def distinct_names(kinds: Iterable[str]) -> list[str]:
     names = []
     for kind in kinds:
         seen[kind] += 1
-        names.append(f"{kind} {seen[kind]}" if totals[kind] > 1 else kind)
+        names.append(f"{kind} {seen[kind]}" if totals[kind] > 1 or kind == "room" else kind)
     return names
