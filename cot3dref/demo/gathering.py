@@ -37,18 +37,20 @@ def files_to_keep(upload: Upload, added: list[str]) -> tuple[list[str], str]:
 
 
 def _belonging(old: list[Path], new: list[Path], reading: dict[str, Any]) -> tuple[list[Path], str]:
+    roles = {path: _role(path) for path in old + new}
     for scan in gather_scans(old + new).values():
         parts = set(scan.parts.values())
         if parts.intersection(old) and parts.intersection(new):
             return list(parts), ""
-    had, brought = ({_role(path) for path in paths} for paths in (old, new))
+        roles |= dict.fromkeys(parts, POINTS)
+    had, brought = ({roles[path] for path in paths} for paths in (old, new))
     # Materials and regions come before or after the file that they serve, and leave with it.
     if all(role in SERVES for role in had) or all(role in SERVES for role in brought):
-        suffixes, roles = {path.suffix.lower() for path in old + new}, had | brought
-        if (MATERIAL in roles and suffixes & {".obj", ".mtl"}) or (REGIONS in roles and OBJECTS in roles):
-            return [path for path in old if _role(path) not in brought - {MATERIAL}], ""
+        suffixes, both = {path.suffix.lower() for path in roles}, had | brought
+        if (MATERIAL in both and suffixes & {".obj", ".mtl"}) or both >= {REGIONS, OBJECTS}:
+            return [path for path in old if roles[path] not in brought - {MATERIAL}], ""
     halves = {SERVES.get(role, role) for role in brought}
-    other_half = [path for path in old if SERVES.get(_role(path), _role(path)) not in halves]
+    other_half = [path for path in old if SERVES.get(roles[path], roles[path]) not in halves]
     if not other_half or not brought & {POINTS, OBJECTS}:
         return [], ""
     if not (together := _try(other_half + new, reading)).error:

@@ -18,6 +18,7 @@ CELL_STRIDES, REACH = np.array([1, 256, 256**2]), 2
 AXIS_LIGHT = np.array([0.88, 0.76, 1.0])
 SHELL = ("floor", "wall", "ceiling")
 SLAB_THICKNESS, LOWEST_CEILING = 0.3, 1.9
+SURROUNDINGS = 1.5  # metres around the boxes, where a detector's leave out the walls
 
 
 def room_data(scene: Scene) -> dict[str, Any]:
@@ -101,7 +102,7 @@ def _points(scene: Scene, parts: list[str | None], low: np.ndarray, high: np.nda
     xyz = points[:, :3].astype(np.float64)
     point_parts = np.array([part or "" for part in parts] + [""])[owners]
     is_overhead = (owners < 0) & (xyz[:, 2] > low[2] + LOWEST_CEILING)  # A ceiling often has no id.
-    is_stray = ((xyz < low - SLAB_THICKNESS) | (xyz > high + SLAB_THICKNESS)).any(1)
+    is_stray = ((xyz < low - SURROUNDINGS) | (xyz > high + SURROUNDINGS)).any(1)
     shown = np.flatnonzero((point_parts != "ceiling") & ~is_overhead & ~is_stray)
     if not len(shown):
         return None

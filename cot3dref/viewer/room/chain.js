@@ -40,7 +40,7 @@ class ChainList {
 
   name(position) {
     const { label, id } = this.room.objects[position];
-    return span("name", span("label", label), " ", span("id", `#${id}`));
+    return span("name", span("label", label), " ", html("span", { class: "id", title: id }, `#${id}`));
   }
 
   where(position) {

@@ -3,6 +3,7 @@
 
 const TALLEST_STOREY = 4.6; // metres
 const HEADROOM = 2.3;
+const [KNEE_HEIGHT, NEARBY] = [0.5, 1];
 
 class Cutaway {
   // Without a `subject`, every storey is shown.
@@ -35,6 +36,11 @@ class Cutaway {
     const { part, thinAxis, centre } = object;
     const isInFront = dot(thinAxis, minus(centre, this.inside)) * dot(thinAxis, camera.toward) > 0;
     return part === "wall" && (isInFront || this.isElsewhere(object));
+  }
+
+  // A point of no object may be on a wall that the scene does not list.
+  hidesLoosePoint(x, y, z, { toward }) {
+    return z > this.floor + KNEE_HEIGHT && (x - this.inside[0]) * toward[0] + (y - this.inside[1]) * toward[1] > NEARBY;
   }
 }
 

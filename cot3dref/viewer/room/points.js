@@ -20,27 +20,29 @@ class Cloud {
   }
 
   // `looks[i]` is null to hide object i, or {tint, share}; the last entry is for points of no object.
-  draw(context, camera, looks, width, height) {
+  draw(context, camera, looks, cutaway) {
+    const { width, height } = camera;
     if (this.image?.width !== width || this.image.height !== height) {
       Object.assign(this.canvas, { width, height });
       this.image = new ImageData(width, height);
       this.depths = new Float32Array(width * height);
       this.nearest = new Int32Array(width * height);
     }
-    this.findNearest(camera, looks, width, height);
+    this.findNearest(camera, looks, cutaway);
     this.shade(camera, looks, width);
     this.canvas.getContext("2d").putImageData(this.image, 0, 0);
     context.drawImage(this.canvas, 0, 0);
   }
 
-  findNearest(camera, looks, width, height) {
+  findNearest(camera, looks, cutaway) {
     const { xyz, owners, depths, nearest } = this;
-    const { right, up, toward, scale, middle } = camera;
+    const { right, up, toward, scale, middle, width, height } = camera;
     depths.fill(-Infinity);
     nearest.fill(-1);
     for (let point = 0; point < owners.length; point++) {
       if (!looks.at(owners[point])) continue;
       const [x, y, z] = [xyz[3 * point], xyz[3 * point + 1], xyz[3 * point + 2]];
+      if (owners[point] < 0 && cutaway.hidesLoosePoint(x, y, z, camera)) continue;
       const side = clamp(Math.ceil(1.25 * scale * (this.spacings[owners[point]] ?? this.spacing)), 2, LARGEST_SQUARE);
       const left = Math.round(middle[0] + scale * (x * right[0] + y * right[1]) - side / 2);
       const top = Math.round(middle[1] - scale * (x * up[0] + y * up[1] + z * up[2]) - side / 2);

@@ -5,6 +5,8 @@ const INK = [40, 46, 60];
 const LIGHT_THEME = { paper: [240, 242, 246], ink: INK, shell: 0.6 };
 const DARK_THEME = { paper: [52, 55, 63], ink: [236, 238, 242], shell: 0.72 };
 const LIGHT = [0.35, 0.2, 0.9];
+const THICKEST_FLOOR = 0.3; // metres
+const LARGEST_SOLID = 15; // cubic metres; a larger box is round other things, and is drawn faintly
 const LEAST_TAGGED = 0.01;
 const MOST_TAGGED_MATCHES = 6;
 
@@ -100,8 +102,8 @@ class RoomView {
     this.looks = [...this.objects, null].map((object, position) => this.look(object, position, marked.has(position)));
     // Beside points, the floor fills the gaps between them, and a box stands for an object that has none.
     const isBoxed = (position) => !this.showsPoints || !this.cloud.counts[position];
-    this.drawBoxes((position, { part }) => part === "floor" || (part && isBoxed(position)));
-    if (this.showsPoints) this.cloud.draw(context, camera, this.looks, width, height);
+    this.drawBoxes((position, { part, size }) => part && (isBoxed(position) || (part === "floor" && size[2] < THICKEST_FLOOR)));
+    if (this.showsPoints) this.cloud.draw(context, camera, this.looks, this.cutaway);
     this.drawBoxes((position, { part }) => !part && isBoxed(position));
     this.drawRoomNames();
     const tags = this.focus === null ? this.drawChain() : this.drawStep();
@@ -131,12 +133,13 @@ class RoomView {
       .map((object, position) => ({ ...object, look: this.looks[position] }))
       .filter((object, position) => object.look && isDrawn(position, object))
       .sort((a, b) => layer(a) - layer(b) || dot(a.centre, camera.toward) - dot(b.centre, camera.toward));
-    for (const { color, look, faces, part } of shown) {
+    for (const { color, look, faces, part, volume } of shown) {
+      const opacity = part === "floor" ? 0.9 : volume > LARGEST_SOLID ? 0.08 : part ? 0.9 : 0.72;
       const base = mix(color ?? GREY, look.tint, look.share);
       for (const face of faces.filter((face) => camera.faces(face))) {
         const path = camera.outline([face]);
         const lit = mix(base, INK, (part ? 0.08 : 0.2) * (0.9 - dot(face.normal, LIGHT)));
-        Object.assign(context, { fillStyle: css(lit, part ? 0.9 : 0.72) }).fill(path);
+        Object.assign(context, { fillStyle: css(lit, opacity) }).fill(path);
         Object.assign(context, { strokeStyle: css(mix(base, this.theme.ink, 0.5), 0.35), lineWidth: 0.75 }).stroke(path);
       }
     }

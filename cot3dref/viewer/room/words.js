@@ -17,7 +17,7 @@ function remarks({ missing, phrase, unmatched, matches }) {
 const degrees = (angle) => Math.round((Math.atan2(Math.sin(angle), Math.cos(angle)) * 180) / Math.PI);
 
 function whereabouts({ room, yaw }) {
-  return [room && `in ${room}`, degrees(yaw) !== 0 && `turned ${degrees(yaw)}°`].filter(Boolean).join(" · ");
+  return [room && `in ${room}`, degrees(yaw) !== 0 && `turned\u00a0${degrees(yaw)}°`].filter(Boolean).join(" · ");
 }
 
 function askedWith({ model, viewpoint }) {

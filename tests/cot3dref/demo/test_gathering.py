@@ -72,6 +72,7 @@ def gather(tmp_path):
         ([SEGMENTS], [MESH], [SEGMENTS]),
         ([MESH, SEGMENTS], ["scene0002_00_vh_clean_2.ply"], []),
         ([MESH, SEGMENTS], ["den.csv"], []),
+        (["raw.npz"], [SEGMENTS], []),
     ],
     ids=" ".join,
 )
