@@ -9,7 +9,7 @@ from pathlib import Path
 
 from huggingface_hub import DatasetCard
 
-from cot3dref import BUNDLES
+from cot3dref import BUNDLES, DEFAULT_SEGMENTER
 from cot3dref.demo.offer import offered_models
 from cot3dref.loading import load_model
 from cot3dref.names import without_path
@@ -25,7 +25,7 @@ from modeling_cot3dref.storage.atomic_folder import CARD
 
 INSTALLED = Path(__file__).parents[2]
 PACKAGES = ("cot3dref", "dataset_scripts", "modeling_cot3dref")
-SOURCE_SUFFIXES = (".py", ".js", ".css", ".json", ".yaml")
+SOURCE_SUFFIXES = (".py", ".js", ".css", ".json", ".yaml", ".txt")
 SPACE_FILES = ("app.py", CARD)
 
 
@@ -67,9 +67,11 @@ def stage_space(models: Sequence[str], folder: Path) -> None:
             if path.suffix in SOURCE_SUFFIXES and not path.is_relative_to(BUNDLES):
                 _copy(path, folder / path.relative_to(INSTALLED))
     offered = [_offer(model, name, folder) for tab in tabs for name, model in tab.items()]
+    _offer(DEFAULT_SEGMENTER, DEFAULT_SEGMENTER, folder)  # It finds the objects in an uploaded raw scan.
     (folder / "models.json").write_text(json.dumps(offered) + "\n")
     # Gradio is not among these: a Space takes it from its card's `sdk_version`.
-    needed = [requirement for requirement in requires("cot3dref") or () if "extra ==" not in requirement]
+    listed = (requirement.removesuffix('; extra == "clouds"') for requirement in requires("cot3dref") or ())
+    needed = [requirement for requirement in listed if "extra ==" not in requirement]
     (folder / "requirements.txt").write_text("\n".join(needed) + "\n")
 
 

@@ -207,6 +207,7 @@ def test_the_space_starts_from_its_published_files(hub, run_folder, tmp_path):
     files = hub.repos["space", "org/demo"].files
     assert json.loads(files["models.json"])[-1] == cot3dref.DEFAULT_LOCALIZER
     assert b"transformers" in files["requirements.txt"]
+    assert f"cot3dref/weights/{cot3dref.DEFAULT_SEGMENTER}/trained.safetensors" in files
     for name, content in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_bytes(content)
