@@ -39,7 +39,7 @@ def classes_of(scene: Scene) -> dict[str, list[int]]:
     groups = defaultdict(list)
     for position, label in enumerate(scene.labels):
         groups[class_name(label)].append(position)
-    return {name: group for name, group in groups.items() if name not in NAMELESS | STRUCTURE}
+    return {name: group for name, group in groups.items() if name not in NAMELESS | STRUCTURE | {"unknown", "remove"}}
 
 
 def clear_classes(scene: Scene) -> dict[str, list[int]]:

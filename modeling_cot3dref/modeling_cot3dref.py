@@ -29,7 +29,7 @@ from .grounding.encoders.text import TextEncoder
 from .grounding.name_matching import NameAdapter, match_words, name_vectors, unit
 from .grounding.own_backbone import AUTO_NAME, load_backbone, save_backbone
 from .grounding.scene_context import describe_context
-from .grounding.spatial_features import describe_layout, with_likely_classmates
+from .grounding.spatial_features import describe_layout, first_equal, with_likely_classmates
 from .hub.model import TaskModel
 from .hub.remote_code import save_flattened
 from .nn.layers import mlp
@@ -129,11 +129,6 @@ def _registered_backbone(config: CoT3DRefConfig) -> type[Backbone]:
             "to run that, pass trust_remote_code=True, or --trust-remote-code to a command"
         )
     return _choose(BACKBONES, config, "backbone")
-
-
-def _first_equal(values: Tensor) -> Tensor:
-    """(S, N) for each object, the position of the first one with the same value."""
-    return (values[:, :, None] == values[:, None]).byte().argmax(-1)
 
 
 def _checked_positions(labels: Any, logits: Tensor) -> Tensor:
@@ -252,7 +247,7 @@ class CoT3DRefModel(TaskModel):
             given = GivenNames(label_token_ids.to(boxes.device), label_indices, room_indices, own_token_ids)
             pieces = [[token for token in name if token >= 0] for name in label_token_ids.tolist()]
             names = self.text_encoder.encode_names(pieces)
-            labels, kinds = names[label_indices], _first_equal(label_indices)
+            labels, kinds = names[label_indices], first_equal(label_indices)
             objects = self.object_encoder(labels[:, :, 0], colors.to(self.dtype), zones)
         else:
             if points is None:
@@ -265,9 +260,8 @@ class CoT3DRefModel(TaskModel):
         directions = unit(labels[:, :, 0].detach())
         scene = SceneEncoding(objects, boxes, mask, log_priors, objects, given, points=points, images=images)
         if self.backbone.needs_layout or self.config.chain_geometry or self.config.verification:
-            rivals = kinds if zones is None else _first_equal(kinds + zones * mask.shape[1])
-            frames = torch.zeros_like(kinds) if zones is None and self.config.scene_context else zones
-            layout = describe_layout(boxes, mask, colors, rivals, directions @ directions.mT, viewpoints, frames)
+            cosines, may_be_home = directions @ directions.mT, self.config.scene_context
+            layout = describe_layout(boxes, mask, colors, kinds, cosines, viewpoints, zones, may_be_home)
             scene = scene._replace(layout=Layout(*(features.to(objects.dtype) for features in layout)))
         if self.context_encoder is not None:
             rooms = torch.zeros_like(labels[:, :, :2])

@@ -20,10 +20,11 @@ augment:
   predicted_labels: 0.3
   extra_label_errors: 0.14
   detections: 0.1
-  remove_target_class: 0.2
+  confident_scores: 0.1
+  remove_target_class: 0.3
   remove_anchor_class: 0.1
   other_names: 0.2
-  other_rooms: 0.08
+  other_rooms: 0.1
 optimizer:
   learning_rate: 2.0e-3
   weight_decay: 0.1

@@ -37,6 +37,7 @@ def describe_layout(
     label_cosines: Tensor,
     viewpoints: Tensor | None,
     zones: Tensor | None = None,
+    may_be_home: bool = False,
 ) -> Layout:
     """With `zones`, a room is described as if the rest of the scene were not there.
 
@@ -44,20 +45,25 @@ def describe_layout(
         boxes: (S, N, 6)
         mask: (S, N)
         colors: (S, N, 3) in 0-1, NaN where unknown.
-        kinds: (S, N) equal for objects with the same label in the same zone, and below N.
+        kinds: (S, N) equal for objects with the same label, and below N.
         label_cosines: (S, N, N)
         viewpoints: (S, 3) the speaker's x, y and heading; NaN where unknown.
-        zones: (S, N)
+        zones: (S, N), or None if every scene is one zone.
+        may_be_home: Whether the model tells distances apart up to the size of a home.
     """
-    farthest = FARTHEST_IN_ROOM if zones is None else FARTHEST_IN_HOME
+    farthest = FARTHEST_IN_HOME if may_be_home else FARTHEST_IN_ROOM
     room = infer_room_frame(boxes, mask, torch.zeros_like(kinds) if zones is None else zones)
     room = room._replace(boxes=_planar(room.boxes), facings=_planar(room.facings))
-    placed = room.boxes if zones is None else _planar(boxes)  # In one frame for all zones.
+    placed = _planar(boxes) if may_be_home else room.boxes  # In one frame for all zones.
     is_self = torch.eye(mask.shape[1], dtype=torch.bool, device=mask.device)[None]
-    classmates = (kinds[:, :, None] == kinds[:, None]) & mask[:, None] & ~is_self
+    rivals = kinds if zones is None else first_equal(kinds + zones * mask.shape[1])
+    classmates = (rivals[:, :, None] == rivals[:, None]) & mask[:, None] & ~is_self
     sight = None if viewpoints is None else _planar(_lines_of_sight(boxes, viewpoints))
     comparables = _planar(_comparables(boxes, colors))
-    extremes = _extremes(placed, mask, kinds, is_self)
+    extremes = _extremes(placed, mask, rivals, is_self)
+    if zones is not None:  # Seen from another zone, the rivals are all objects with that label.
+        same_zone, overall = zones[:, :, None] == zones[:, None], _extremes(placed, mask, kinds, is_self)
+        extremes = [within.where(same_zone, across) for within, across in zip(extremes, overall, strict=True)]
 
     channels = _uninitialised(boxes, *mask.shape, NUM_PAIR_FEATURES, mask.shape[1])
     channels[:, :, LIKELY_SAME_CLASS] = 0
@@ -76,6 +82,11 @@ def describe_layout(
             channel.copy_(feature)
         ranks.append(_ranks(room, comparables, classmates, sight, rows))
     return Layout(torch.cat([_measures(room, classmates), torch.cat(ranks, dim=1)], dim=-1), channels.mT)
+
+
+def first_equal(values: Tensor) -> Tensor:
+    """(S, N) for each object, the position of the first one with the same value."""
+    return (values[:, :, None] == values[:, None]).byte().argmax(-1)
 
 
 def with_likely_classmates(layout: Layout, class_logits: Tensor) -> Layout:

@@ -23,9 +23,10 @@ from modeling_cot3dref.scenes.zones import FEWEST_IN_ROOM, find_zones
 CROPPED_SIZE = 40
 CENTRE_NOISE, SIZE_NOISE = 0.03, 0.06
 DETECTOR_MISSES, DETECTOR_LABEL_ERRORS, MOST_DETECTIONS = 0.1, 0.2, 40
-GUESS_SCORES = (0.45, 1.05)
+GUESS_SCORES, CONFIDENT_SCORES = (0.45, 0.88), (0.8, 1.03)
+GHOST_SCORES = (-4, -1.7)  # powers of ten
 UNSCORED_GUESSES = 0.08  # Some users pass a classifier's labels without its scores.
-REMOVALS_AMONG_GUESSES, REMOVALS_WITH_KIN = 0.4, 0.7
+REMOVALS_AMONG_GUESSES, REMOVALS_AMONG_CONFIDENT, REMOVALS_WITH_KIN = 0.4, 0.4, 0.5
 RENAMED_CLASSES = 0.4
 
 
@@ -72,16 +73,23 @@ class Augmenter:
         may_relabel = samples is None and not any(map(is_numbered, scene.labels))
         is_detected = chance["detections"] and may_relabel
         is_guessed = chance["predicted_labels"] and may_relabel and not is_detected
+        is_confident = chance["confident_scores"] and self.scores_guesses and not (is_guessed or is_detected)
         if is_guessed or is_detected:
             chance["remove_target_class"] &= self.scores_guesses and rng.random() < REMOVALS_AMONG_GUESSES
+        chance["remove_target_class"] |= is_confident and rng.random() < REMOVALS_AMONG_CONFIDENT
         originals = _kept_objects(scene, examples, chance, is_detected, rng)
-        scene = replace(scene, points=None, point_objects=None).select(originals)
+        stored = replace(scene, points=None, point_objects=None)
+        scene = stored.select(originals)
+        if is_confident and samples is None:
+            scene, originals = _with_confident_scores(stored, originals, examples, rng)
         samples = None if samples is None else self._change_points(samples[originals], scene, chance, rng)
         if among_others and samples is None and viewpoint is None:
             scene = among_other_rooms(scene, examples, self.rooms, rng)
             originals = np.pad(originals, (0, len(scene) - len(originals)), constant_values=-1)
 
         true_labels = scene.labels
+        if is_confident and scene.scores is not None:
+            true_labels = tuple(np.where(scene.scores > 10 ** GHOST_SCORES[1], scene.labels, "").tolist())
         if is_guessed:
             scene = self._guess(scene, rng)
         elif is_detected:
@@ -111,7 +119,7 @@ class Augmenter:
         scene = replace(scene, labels=self.label_noise.guess(scene, self.settings.extra_label_errors, rng))
         if not self.scores_guesses or rng.random() < UNSCORED_GUESSES:
             return scene
-        return replace(scene, scores=np.full(len(scene), min(rng.uniform(*GUESS_SCORES), 1)))
+        return replace(scene, scores=np.full(len(scene), rng.uniform(*GUESS_SCORES)))
 
     def _change_points(
         self, samples: np.ndarray, scene: Scene, chance: dict[str, bool], rng: np.random.Generator
@@ -167,6 +175,18 @@ def _kept_objects(
     if chance["remove_target_class"]:
         dropped |= _one_kind(names, [example.steps[-1] for example in examples], rng)
     return np.arange(len(scene)) if dropped.all() else np.flatnonzero(~dropped)
+
+
+def _with_confident_scores(
+    stored: Scene, originals: np.ndarray, examples: Sequence[Example], rng: np.random.Generator
+) -> tuple[Scene, np.ndarray]:
+    """What a good detector gives: right labels with high scores. A target that is gone may be left with next to none."""
+    gone = np.setdiff1d([position for example in examples for position in example.targets], originals).astype(int)
+    ghosts = gone[rng.random(len(gone)) < 0.6]
+    high = rng.uniform(*CONFIDENT_SCORES, size=rng.choice([1, len(originals)])).clip(max=1)
+    scores = np.concatenate([np.broadcast_to(high, len(originals)), 10 ** rng.uniform(*GHOST_SCORES, len(ghosts))])
+    scene = replace(stored.select(np.concatenate([originals, ghosts])), scores=scores)
+    return scene, np.pad(originals, (0, len(ghosts)), constant_values=-1)
 
 
 @lru_cache(maxsize=50_000)

@@ -97,5 +97,7 @@ def _holds(example: Example, scene: AugmentedScene, has_object: bool, present: i
     if example.absence == "relation":
         return 0 if present == 1 else IGNORED
     # People describe their target too closely for its kin to fit, once it has been removed.
-    is_replaced = present == IGNORED and example.dataset != "generated" and len(example.steps) > 1
+    is_replaced = (
+        present == IGNORED and example.dataset != "generated" and (len(example.steps) > 1 or example.dataset == "nr3d")
+    )
     return 0 if is_replaced and is_known(example.steps[-1].phrase) else IGNORED

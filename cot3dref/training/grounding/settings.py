@@ -44,6 +44,7 @@ class AugmentSettings(Settings):
     extra_label_errors: Share = 0.0
     detections: Share = 0.0
     remove_target_class: Share = 0.0
+    confident_scores: Share = 0.0
     remove_anchor_class: Share = 0.0
     other_names: Share = 0.0
     other_rooms: Share = 0.0

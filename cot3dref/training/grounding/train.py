@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from accelerate import Accelerator
 
+from cot3dref.onednn_linear import use_onednn
 from cot3dref.release.folders import save_model
 from cot3dref.training.grounding.augmentation import new_augmenter
 from cot3dref.training.grounding.batches import Batches
@@ -44,7 +45,7 @@ def train_grounder(
 
     torch.manual_seed(recipe.seed)
     model = start.model_for(layouts) if start else new_model(recipe, config, processor, layouts)
-    model.to(accelerator.device)
+    use_onednn(model.to(accelerator.device))
     teacher = run_stages(accelerator, recipe, inputs, folder, model, train_teacher=train_grounder)
     validator = Validator(accelerator, recipe.validation, model, processor, inputs.validation_datasets, inputs.scenes)
     augmenter = new_augmenter(recipe, sources, layouts, config)

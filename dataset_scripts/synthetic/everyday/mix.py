@@ -18,6 +18,7 @@ Maker = Callable[[Setting], Request | None]
 ATTEMPTS = 14
 SENTENCES_PER_ROOM = 30  # Working out a room costs as much as this many sentences, so a few speak of few rooms.
 PLACE_SHARE = 0.5
+ACROSS_ROOMS_SHARE = 0.15  # of a home's sentences, besides the usual share of nearest and farthest
 OWN_NAME_SHARE = 0.17
 ORDINARY_SHARE = 0.25
 
@@ -37,10 +38,10 @@ MAKERS: dict[Maker, float] = {
     described: 9.5,
     fitting.bare_name: 5,
     fitting.with_relation: 12,
-    fitting.with_color: 4,
+    fitting.with_color: 5.5,
     fitting.the_other_one: 0.8,
-    nearest.by_distance: 11,
-    fitting.with_trait: 12,
+    nearest.by_distance: 10,
+    fitting.with_trait: 10.5,
     fitting.without_noun: 5.5,
     _several(fitting.bare_name): 4,
     _several(fitting.with_relation): 3.5,
@@ -51,7 +52,7 @@ MAKERS: dict[Maker, float] = {
     unfitting.absent_kind: 3.7,
     unfitting.false_relation: 8.5,
     unfitting.missing_anchor: 3.8,
-    unfitting.wrong_color: 3,
+    unfitting.wrong_color: 4,
 }
 _VIEW_INDEPENDENT: list[Maker] = [fitting.bare_name, fitting.with_relation, nearest.by_distance, fitting.with_trait]
 
@@ -74,6 +75,8 @@ class Mix:
 
     def next_request(self) -> tuple[Request, Place | None] | None:
         rng = self._rng
+        if len(self._home.names) > 1 and rng.random() < ACROSS_ROOMS_SHARE:
+            return self.make(nearest.by_distance)
         own_name = self._is_numbered and rng.random() < OWN_NAME_SHARE
         maker = fitting.with_own_name if own_name else rng.choices(list(MAKERS), list(MAKERS.values()))[0]
         return self.make(maker, names_place=len(self._home.names) > 1 and rng.random() < PLACE_SHARE)

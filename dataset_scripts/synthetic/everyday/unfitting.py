@@ -12,7 +12,7 @@ from dataset_scripts.synthetic.everyday import fitting, subjects
 from dataset_scripts.synthetic.everyday.conditions import NOT_NEAR
 from dataset_scripts.synthetic.everyday.request import Request, Setting
 from dataset_scripts.synthetic.inventory import Inventory
-from dataset_scripts.synthetic.language.color_names import COLOR_NAMES
+from dataset_scripts.synthetic.language.color_names import COLOR_NAMES, is_vivid
 from dataset_scripts.synthetic.language.nouns import CONTAINERS, NEVER_CARRIED, SEATS, TABLES, nouns_for
 from modeling_cot3dref.scenes.box_geometry import box_distances
 
@@ -30,7 +30,7 @@ WRONG_COLOR_WEIGHTS = [
     {"black": 6, "white": 7, "brown": 6, "gray": 7, "beige": 4, "red": 3, "yellow": 2.5, "blue": 2}.get(name, 1.3)
     for name in COLOR_NAMES
 ]
-PLURAL_SHARE = 0.12
+PLURAL_SHARE, VIVID_SHARE = 0.12, 0.45
 TRIES = 8
 
 Shape = tuple[str, Sequence[float]]
@@ -221,6 +221,11 @@ def missing_anchor(setting: Setting) -> Request | None:
 def wrong_color(setting: Setting) -> Request | None:
     room, rng = setting.room, setting.rng
     position, clue = subjects.pick(room, rng), _color(rng)
+    # Most things are dull, and would teach no more than that a dull thing has no bright colour.
+    if room.scene.colors is not None and rng.random() < VIVID_SHARE:
+        vivid = is_vivid(room.scene.colors)
+        position = rng.choice([named for named in room.named if vivid[named]] or [position])
+        clue = clue._replace(word=rng.choice(COLOR_NAMES))
     target = subjects.by_name(room, position, rng)
     if not setting.conditions.wrong_colors[room.read(target.noun).possible, COLOR_NAMES.index(clue.word)].all():
         return None

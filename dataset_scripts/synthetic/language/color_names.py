@@ -35,6 +35,7 @@ _BANDS: dict[str, tuple[Band, Band, Band]] = {
     "purple": ((240, 270, 315, 316), _from(0.06, 0.22), _from(0.1, 0.25)),
     "pink": ((-47, -46, -3, 18), (0.08, 0.2, 0.5, 0.7), _from(0.35, 0.55)),
 }
+CLEAN_SATURATION = 0.55
 COLOR_NAMES = tuple(_BANDS)
 _LIMITS = np.array(list(_BANDS.values())).transpose(2, 0, 1)
 
@@ -46,15 +47,24 @@ def _hsv(colors: np.ndarray) -> np.ndarray:
     return hsv
 
 
+def is_vivid(colors: np.ndarray) -> np.ndarray:
+    """(N, 3) in 0-255 -> (N,)"""
+    return _hsv(colors)[:, 0, 1] > CLEAN_SATURATION
+
+
 def plainly_wrong(colors: np.ndarray) -> np.ndarray:
     """(N, 3) in 0-255 -> (N, len(COLOR_NAMES)) where nobody would use the word, even for a dim scan."""
     hue, saturation, value = _hsv(colors).transpose(2, 0, 1)
+    is_clean = (saturation > CLEAN_SATURATION) & (value > 0.45)  # No scan's tint blurs such a hue.
     middles, half_widths = (_LIMITS[1, :, 0] + _LIMITS[2, :, 0]) / 2, (_LIMITS[2, :, 0] - _LIMITS[1, :, 0]) / 2
     middles[COLOR_NAMES.index("pink")] = -25
-    off_hue = np.abs((hue - middles + 180) % 360 - 180) - half_widths > 35
+    off_hue = np.abs((hue - middles + 180) % 360 - 180) - half_widths > np.where(is_clean, 15, 35)
     vivid = np.isin(COLOR_NAMES, ("red", "orange", "yellow"))
+    is_neutral = saturation < 0.01
     # Dark brown, navy and dark green are all scanned as nearly black.
-    wrong = (off_hue | (saturation < np.where(vivid, 0.16, 0.03))) & (vivid | (value > 0.25) | (saturation > 0.4))
+    wrong = (off_hue | (saturation < np.where(vivid, 0.16, 0.03))) & (
+        vivid | (value > 0.25) | (saturation > 0.4) | is_neutral
+    )
     for name, unlike in (
         ("black", (value > 0.55) | ((saturation > 0.65) & (value > 0.42))),
         ("white", (value < 0.33) | (saturation > 0.55)),
@@ -65,7 +75,7 @@ def plainly_wrong(colors: np.ndarray) -> np.ndarray:
         ("gray", (saturation > 0.45) & (value > 0.25)),
     ):
         wrong[:, COLOR_NAMES.index(name)] = unlike[:, 0]
-    return wrong & (color_scores(colors) == 0)
+    return wrong & (color_scores(colors) <= np.where(is_clean[:, :1], 0.35, 0))
 
 
 def color_scores(colors: np.ndarray) -> np.ndarray:
