@@ -4,6 +4,7 @@ epochs: 2
 data:
   repeats: {game: 6}
   pinning_cases: 3
+  exact_label_cases: 0
 augment:
   predicted_labels: 0.05
   detections: 0.05

@@ -9,7 +9,8 @@ batch_size: 128
 data:
   sentences_per_scene: 8
   repeats: {nr3d: 8, scanrefer: 3, sr3d: 3, everyday: 8}
-  pinning_cases: 12
+  pinning_cases: 5
+  exact_label_cases: 8
 augment:
   crop: 0.9
   mirror: 0.5

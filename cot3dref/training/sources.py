@@ -13,6 +13,7 @@ from cot3dref.training.settings import LoadingSettings, Recipe
 from dataset_scripts.loading import ScanSubset, available_splits, check_has_rooms, draw_rows, load_rows, open_scenes
 from dataset_scripts.splits import room_of
 from dataset_scripts.synthetic import closest_pair_cases
+from dataset_scripts.synthetic.exact_labels import exact_label_cases
 from modeling_cot3dref import InputError, Scene
 
 
@@ -83,3 +84,11 @@ def pinning_rows(source: Source, count: int, seed: int) -> Iterator[dict[str, An
             case = cases[number]
             row = {"id": f"pinning-{scan_id}-{number}", "dataset": "pinning", "scan_id": scan_id}
             yield row | {"utterance": case.text, "target_ids": [case.target_id]} | case.chain.to_columns()
+
+
+def exact_label_rows(source: Source, count: int, seed: int) -> Iterator[dict[str, Any]]:
+    rng = np.random.default_rng(seed)
+    for scan_id in source.scan_ids:
+        for number, (text, target_id, chain) in enumerate(exact_label_cases(source.layouts[scan_id], count, rng)):
+            row = {"id": f"exact-{scan_id}-{number}", "dataset": "exact", "scan_id": scan_id}
+            yield row | {"utterance": text, "target_ids": [target_id]} | chain.to_columns()

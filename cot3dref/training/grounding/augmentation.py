@@ -180,7 +180,7 @@ def _kept_objects(
 def _with_confident_scores(
     stored: Scene, originals: np.ndarray, examples: Sequence[Example], rng: np.random.Generator
 ) -> tuple[Scene, np.ndarray]:
-    """What a good detector gives: right labels with high scores. A target that is gone may be left with next to none."""
+    """What a good detector gives: right labels with high scores. A removed target may stay, scoring next to 0."""
     gone = np.setdiff1d([position for example in examples for position in example.targets], originals).astype(int)
     ghosts = gone[rng.random(len(gone)) < 0.6]
     high = rng.uniform(*CONFIDENT_SCORES, size=rng.choice([1, len(originals)])).clip(max=1)

@@ -16,6 +16,7 @@ class DataSettings(LoadingSettings):
     sentences_per_scene: Sentences that share one encoding of their scene in a batch.
     max_classes: The commonest labels that the class losses know. Others still work as input.
     pinning_cases: For each train scan, sentences whose anchor is one of several, so that pins are followed.
+    exact_label_cases: For each train scan, sentences in which an object with the very label beats its kin.
     image_features: A file of 2D features for `sat`; see `ImageFeatures`.
     image_model: Without that file, an image encoder's folder or Hub id, which is shown renders of the points.
     """
@@ -24,6 +25,7 @@ class DataSettings(LoadingSettings):
     sentences_per_scene: PositiveInt = 4
     max_classes: PositiveInt = 256
     pinning_cases: NonNegativeInt = 0
+    exact_label_cases: NonNegativeInt = 0
     points_per_object: Annotated[int, Bounded(ge=32)] = 1024
     image_features: str | None = None
     image_model: str | None = None

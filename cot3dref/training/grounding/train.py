@@ -23,7 +23,7 @@ from cot3dref.training.loop import TrainLoop, own_loss
 from cot3dref.training.model_setup import compile_parts, model_config, new_model, new_processor
 from cot3dref.training.run_folder import RunFolder
 from cot3dref.training.runs import RunInputs
-from cot3dref.training.sources import Source, open_rooms, pinning_rows
+from cot3dref.training.sources import Source, exact_label_rows, open_rooms, pinning_rows
 from cot3dref.training.text_cache import TextCache
 from dataset_scripts.lexicon import other_labels
 from modeling_cot3dref import CoT3DRefModel, CoT3DRefProcessor
@@ -85,10 +85,12 @@ def train_grounder(
 def _examples(recipe: GroundingRecipe, sources: Sequence[Source], examples: Examples) -> Examples:
     for number, source in enumerate(sources):
         examples.add(source.rows(), number, source.layouts, recipe.data.repeats)
-    if recipe.data.pinning_cases:
-        number = max(range(len(sources)), key=lambda number: len(sources[number].scan_ids))
-        rows = pinning_rows(sources[number], recipe.data.pinning_cases, recipe.seed)
-        examples.add(rows, number, sources[number].layouts, recipe.data.repeats)
+    widest = max(range(len(sources)), key=lambda number: len(sources[number].scan_ids))
+    for make, count in ((pinning_rows, recipe.data.pinning_cases), (exact_label_rows, recipe.data.exact_label_cases)):
+        if count:
+            examples.add(
+                make(sources[widest], count, recipe.seed), widest, sources[widest].layouts, recipe.data.repeats
+            )
     return examples
 
 
