@@ -1,4 +1,4 @@
-"""Two simpler localizers to measure the joint one against. They share its parser."""
+"""Two simpler placers to measure the joint one against. They share its parser."""
 
 import random
 
@@ -15,7 +15,7 @@ _AXIS_SIDES = {"left_of": (0, -1), "right_of": (0, 1), "in_front_of": (1, 1), "b
 _AXIS_SIDES |= {"on": (2, 1), "above": (2, 1), "supporting": (2, -1), "below": (2, -1)}
 
 
-def localize_nearest(query: Query) -> dict[int, Placement]:
+def place_nearest(query: Query) -> dict[int, Placement]:
     """The object nearest to the target whose label is the noun itself, singular or plural."""
     boxes, placements = query.scene.boxes, {}
     for thing in query.order:
@@ -29,7 +29,7 @@ def localize_nearest(query: Query) -> dict[int, Placement]:
     return placements
 
 
-def localize_algorithm1(query: Query) -> dict[int, Placement]:
+def place_algorithm1(query: Query) -> dict[int, Placement]:
     """The paper's Algorithm 1: a lone object of the class, else one relation to a placed object, else a random one."""
     candidates = {thing: _best_class(query, thing) for thing in query.order}
     placements = {thing: MISSING for thing, objects in candidates.items() if not objects}

@@ -20,7 +20,7 @@ LOOSE_NAME_REACH = 0.6
 ANY_DISTANCE = ("far", "farthest", "closest", "opposite", *VIEWER_RELATIONS)
 
 
-def localize_jointly(query: Query) -> dict[int, Placement]:
+def place_jointly(query: Query) -> dict[int, Placement]:
     # The view is settled first, since "left of" cannot be scored without it; then outwards from the target.
     things = sorted(query.order, key=lambda thing: thing == query.graph.faced)[::-1]
     candidates = {thing: np.flatnonzero(query.fits[thing]) for thing in things}

@@ -1,4 +1,4 @@
-"""Make a sentence's chain from its words, its scene and its target: parse, order, localize."""
+"""Make a sentence's chain from its words, its scene and its target: parse, order, place."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -7,25 +7,25 @@ from typing import Any
 import numpy as np
 
 from dataset_scripts.chain import NO_OBJECT, Anchor, Chain, Relation
-from dataset_scripts.pseudo_labels.baseline_placement import localize_algorithm1, localize_nearest
-from dataset_scripts.pseudo_labels.joint_placement import localize_jointly
+from dataset_scripts.pseudo_labels.baseline_placement import place_algorithm1, place_nearest
+from dataset_scripts.pseudo_labels.joint_placement import place_jointly
 from dataset_scripts.pseudo_labels.llm_ordering import LlmOrderer
 from dataset_scripts.pseudo_labels.name_matching import Embedder, NameMatcher, SceneLabels, embed_with_minilm
 from dataset_scripts.pseudo_labels.names import BROADER, LOOSE, SAME_MEANING, name_fit
 from dataset_scripts.pseudo_labels.noun_phrases import NounPhrase
 from dataset_scripts.pseudo_labels.ordering import Orderer, order_by_graph, other_orders
 from dataset_scripts.pseudo_labels.parsing import parse
-from dataset_scripts.pseudo_labels.placement import MISSING, Localizer, Placement, Query
+from dataset_scripts.pseudo_labels.placement import MISSING, Placement, Placer, Query
 from dataset_scripts.pseudo_labels.sentence_graph import TARGET, SentenceGraph
 from modeling_cot3dref.errors import InputError
 from modeling_cot3dref.limits import check_limit
 from modeling_cot3dref.scene_loading import load_scene
 from modeling_cot3dref.scenes.scene import ObjectId, Scene
 
-LOCALIZERS: dict[str, Localizer] = {
-    "joint": localize_jointly,
-    "algorithm1": localize_algorithm1,
-    "nearest": localize_nearest,
+PLACERS: dict[str, Placer] = {
+    "joint": place_jointly,
+    "algorithm1": place_algorithm1,
+    "nearest": place_nearest,
 }
 MAX_CHARACTERS = 5_000
 UNKNOWN_TARGET = "unknown"  # No noun fits it, so the parser takes the sentence's subject for the target.
@@ -36,17 +36,17 @@ Targets = ObjectId | list[ObjectId] | tuple[ObjectId, ...]
 class PseudoLabeller:
     """
     Args:
-        localizer: A key of `LOCALIZERS`.
+        placer: A key of `PLACERS`.
         orderer: `order_by_graph`, or an `LlmOrderer`.
         embedder: Matches the nouns that share no word with any label. With None they are missing.
     """
 
     def __init__(
-        self, localizer: str = "joint", orderer: Orderer = order_by_graph, embedder: Embedder | None = embed_with_minilm
+        self, placer: str = "joint", orderer: Orderer = order_by_graph, embedder: Embedder | None = embed_with_minilm
     ) -> None:
-        if localizer not in LOCALIZERS:
-            raise InputError(f"no localizer is called {localizer!r}; choose from {', '.join(LOCALIZERS)}")
-        self.localizer, self.orderer, self.matcher = LOCALIZERS[localizer], orderer, NameMatcher(embedder)
+        if placer not in PLACERS:
+            raise InputError(f"no placer is called {placer!r}; choose from {', '.join(PLACERS)}")
+        self.placer, self.orderer, self.matcher = PLACERS[placer], orderer, NameMatcher(embedder)
 
     @property
     def llm_fallbacks(self) -> int:
@@ -78,7 +78,7 @@ class PseudoLabeller:
             order = self.orderer(graph)
             if targets:
                 fits = {thing: _fits(graph, thing, noun_fits, labels, targets) for thing in graph.anchors}
-                found = self.localizer(Query(graph, order, fits, scene, labels, targets[0]))
+                found = self.placer(Query(graph, order, fits, scene, labels, targets[0]))
                 placements = {thing: _marking_loose(placement, fits[thing]) for thing, placement in found.items()}
                 target_name = labels.of_objects[targets[0]]
             else:

@@ -1,4 +1,4 @@
-"""What every localizer is given and returns."""
+"""What every placer is given and returns."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -39,4 +39,4 @@ class Placement:
 
 MISSING = Placement((), "missing")
 
-Localizer = Callable[[Query], dict[int, Placement]]
+Placer = Callable[[Query], dict[int, Placement]]

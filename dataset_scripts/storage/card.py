@@ -101,7 +101,7 @@ def _label_quality(manifest: Manifest) -> str:
     quality = json.loads(QUALITY_FILE.read_bytes())
     rows = []
     for name, title in QUALITY_REFERENCES.items():
-        subsets = quality[name]["localizers"][manifest.options.get("localizer", "joint")].values()
+        subsets = quality[name]["placers"][manifest.options.get("placer", "joint")].values()
         figures = (f"{subset[measure]:.1f}%" for subset in subsets for measure in ("precision", "recall"))
         rows.append((title, f"{quality[name]['rows']:,}", *figures))
     header = ["against", "rows", "precision", "recall", "precision, class not unique", "recall, class not unique"]

@@ -65,8 +65,8 @@ def _add_annotated_arguments(parser: argparse.ArgumentParser, name: str) -> None
         help="the pseudo-labeller's, the source's own, or none (default: "
         + ("given if the table names any, else pseudo)" if name == "custom" else "%(default)s)"),
     )
-    localizers = ["joint", "algorithm1", "nearest"]
-    add("--localizer", choices=localizers, default="joint", help="algorithm1 is the paper's (default: joint)")
+    placers = ["joint", "algorithm1", "nearest"]
+    add("--placer", "--localizer", choices=placers, default="joint", help="algorithm1 is the paper's (default: joint)")
     add_llm_arguments(parser)
     add("--augment", nargs="+", choices=["paraphrase", "swap"], default=[], help="add train rows made from the others")
     add("--paraphrase-model", metavar="MODEL", help="a sequence-to-sequence model's folder or Hub id")
@@ -138,7 +138,7 @@ def _row_maker(args: argparse.Namespace) -> "RowMaker":
     from dataset_scripts.row_making import Augmenter, RowMaker
     from modeling_cot3dref.errors import InputError
 
-    settings = {"localizer": args.localizer} if args.anchors == "pseudo" else {}
+    settings = {"placer": args.placer} if args.anchors == "pseudo" else {}
     if llm := llm_orderer(args):
         if args.anchors != "pseudo":
             raise InputError("--llm orders the pseudo-labeller's anchors, so it needs --anchors pseudo")
@@ -151,7 +151,7 @@ def _row_maker(args: argparse.Namespace) -> "RowMaker":
         rewriter = Seq2SeqRewriter(args.paraphrase_model or DEFAULT_MODEL, seed=args.seed)
         augmenters.append(partial(paraphrase_rows, rewriter=rewriter))
         settings |= {"seed": args.seed, "paraphrase_model": without_path(rewriter.model)}
-    return RowMaker(args.anchors, PseudoLabeller(args.localizer, llm or order_by_graph), augmenters, settings)
+    return RowMaker(args.anchors, PseudoLabeller(args.placer, llm or order_by_graph), augmenters, settings)
 
 
 def _label_table(args: argparse.Namespace) -> Path | None:

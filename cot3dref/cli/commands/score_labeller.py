@@ -78,12 +78,12 @@ def _sample(rows: list[Item], size: int | None) -> list[Item]:
 
 
 def _anchor_figures(rows: Sequence["Annotation"], scenes: Mapping[str, "Scene"]) -> dict[str, Any]:
-    from dataset_scripts.pseudo_labels import LOCALIZERS, PseudoLabeller
+    from dataset_scripts.pseudo_labels import PLACERS, PseudoLabeller
     from dataset_scripts.pseudo_labels.scoring import label_rows, score_anchors, score_sources
 
-    chains = {name: label_rows(PseudoLabeller(name), rows, scenes) for name in LOCALIZERS}
-    scores = {name: score_anchors(rows, chains[name], scenes) for name in LOCALIZERS}
-    return {"rows": len(rows), "localizers": scores, "sources": score_sources(rows, chains["joint"])}
+    chains = {name: label_rows(PseudoLabeller(name), rows, scenes) for name in PLACERS}
+    scores = {name: score_anchors(rows, chains[name], scenes) for name in PLACERS}
+    return {"rows": len(rows), "placers": scores, "sources": score_sources(rows, chains["joint"])}
 
 
 def _order_figures(args: argparse.Namespace, scenes: Mapping[str, "Scene"], llm: "LlmOrderer | None") -> dict[str, Any]:
@@ -114,11 +114,11 @@ def _anchor_table(title: str, figures: dict[str, Any]) -> str:
     lines = [
         f"{title}: {figures['rows']:,} rows",
         f"{'':<12}{'all anchors':>22}{'class not unique':>22}",
-        f"{'localizer':<12}" + f"{'precision':>11}{'recall':>11}" * 2,
+        f"{'placer':<12}" + f"{'precision':>11}{'recall':>11}" * 2,
     ]
-    for localizer, subsets in figures["localizers"].items():
+    for placer, subsets in figures["placers"].items():
         cells = (_cell(subset[measure], 1) for subset in subsets.values() for measure in ("precision", "recall"))
-        lines.append(f"{localizer:<12}{''.join(cells)}")
+        lines.append(f"{placer:<12}{''.join(cells)}")
     lines.append(f"\n{'joint':<12}{'share':>11}{'pick right':>11}{'any right':>11}")
     for source, measures in figures["sources"].items():
         lines.append(f"{source:<12}{''.join(_cell(value, 1) for value in measures.values())}")

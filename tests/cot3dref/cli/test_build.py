@@ -267,8 +267,8 @@ def test_generated_rooms_have_points_and_follow_the_seed(tmp_path):
         assert scene.labels[scene.index_of(row["target_id"])] == row["path"][-1]
 
 
-@pytest.mark.parametrize("localizer", ["joint", "algorithm1"])
-def test_the_card_gives_the_measured_quality_of_the_localizer_used(shop, localizer):
-    assert shop.build("nr3d", [nr3d(TRAIN)], anchors="pseudo", options=["--localizer", localizer]) == 0
-    measured = json.loads(QUALITY_FILE.read_text())["scanrefer"]["localizers"][localizer]["all"]
+@pytest.mark.parametrize("placer", ["joint", "algorithm1"])
+def test_the_card_gives_the_measured_quality_of_the_placer_used(shop, placer):
+    assert shop.build("nr3d", [nr3d(TRAIN)], anchors="pseudo", options=["--placer", placer]) == 0
+    measured = json.loads(QUALITY_FILE.read_text())["scanrefer"]["placers"][placer]["all"]
     assert f"| 9,508 | {measured['precision']}% | {measured['recall']}% |" in (shop.out / "README.md").read_text()

@@ -1,4 +1,4 @@
-"""The parser, the order and the localizers, on rooms small enough to work out on paper."""
+"""The parser, the order and the placers, on rooms small enough to work out on paper."""
 
 import numpy as np
 import pandas as pd
@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dataset_scripts.pseudo_labels import LOCALIZERS, PseudoLabeller
+from dataset_scripts.pseudo_labels import PLACERS, PseudoLabeller
 from dataset_scripts.pseudo_labels.parsing import parse
 from modeling_cot3dref.errors import InputError
 from modeling_cot3dref.scenes.scene import Scene
@@ -19,8 +19,8 @@ def room(**objects):
     return Scene(tuple(objects), labels, np.array(boxes, dtype=float))
 
 
-def label(text, scene, target, localizer="joint", embedder=None):
-    return PseudoLabeller(localizer, embedder=embedder).label(text, scene, target)
+def label(text, scene, target, placer="joint", embedder=None):
+    return PseudoLabeller(placer, embedder=embedder).label(text, scene, target)
 
 
 def picks(chain):
@@ -170,12 +170,12 @@ PIECES = [
 SENTENCES = st.lists(st.sampled_from(PIECES), max_size=25).map(" ".join)
 
 
-@pytest.mark.parametrize("localizer", LOCALIZERS)
+@pytest.mark.parametrize("placer", PLACERS)
 @given(texts=st.lists(SENTENCES | st.text(), min_size=1, max_size=10), target=st.sampled_from(STUDY.object_ids))
-def test_any_text_gives_a_well_formed_chain_alone_or_in_a_batch(localizer, texts, target):
-    chains = PseudoLabeller(localizer, embedder=None).label_many(texts, STUDY, [target] * len(texts))
+def test_any_text_gives_a_well_formed_chain_alone_or_in_a_batch(placer, texts, target):
+    chains = PseudoLabeller(placer, embedder=None).label_many(texts, STUDY, [target] * len(texts))
     for text, chain in zip(texts, chains, strict=True):
-        assert chain == label(text, STUDY, target, localizer)
+        assert chain == label(text, STUDY, target, placer)
         steps = range(len(chain.anchors) + 1)
         assert all(step in steps for relation in chain.relations for step in (relation.subject, *relation.objects))
         assert all(sorted(order) == list(steps[:-1]) for order in chain.other_orders)
@@ -217,9 +217,9 @@ def test_between_a_plural_has_two_anchors(place):
     assert [(relation.name, relation.objects) for relation in chain.relations] == [("between", (0, 1))]
 
 
-@pytest.mark.parametrize("localizer", LOCALIZERS)
-def test_one_object_is_not_both_of_a_pair(localizer):
-    assert picks(label("the window between two doors", ROW, "window2", localizer)).count("door") == 1
+@pytest.mark.parametrize("placer", PLACERS)
+def test_one_object_is_not_both_of_a_pair(placer):
+    assert picks(label("the window between two doors", ROW, "window2", placer)).count("door") == 1
 
 
 def test_a_chain_keeps_the_spoken_nouns_and_marks_a_loose_match():

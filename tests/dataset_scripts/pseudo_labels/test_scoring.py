@@ -93,6 +93,6 @@ def test_a_sample_of_the_benchmarks_agrees_with_the_figures_in_the_cards(real_da
     assert main(["score-labeller", *map(str, options)]) == 0
     measured, stated = json.loads(capsys.readouterr().out), json.loads(QUALITY_FILE.read_bytes())
     for name, tolerance in (("scanrefer", 3), ("sr3d", 1)):  # About three standard errors.
-        ours, theirs = (figures[name]["localizers"]["joint"]["all"] for figures in (measured, stated))
+        ours, theirs = (figures[name]["placers"]["joint"]["all"] for figures in (measured, stated))
         for measure in ("precision", "recall"):
             assert ours[measure] == pytest.approx(theirs[measure], abs=tolerance)
