@@ -1,14 +1,18 @@
-# The bundled small MVT, on real sentences with true labels.
-base: mvt
+# The bundled small MVT, on the data of the default model.
+base: relational-open
 model:
+  backbone: mvt
   chain_geometry: true
-epochs: 1
 data:
-  sentences_per_scene: 8
-  repeats: {nr3d: 8, sr3d: 2}
-  pinning_cases: 4
+  repeats: {nr3d: 3, scanrefer: 1, sr3d: 1, everyday: 3}
+  pinning_cases: 2
+  exact_label_cases: 2
 augment:
-  drop_structure: 0.1
-  drop_colors: 0.05
+  quarter_turn: 1.0
   predicted_labels: 0.1
-  remove_target_class: 0.15
+  detections: 0.03
+  other_rooms: 0
+validation:
+  times: 1
+  max_rows: 500
+  labels: ["true"]

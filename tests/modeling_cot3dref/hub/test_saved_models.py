@@ -18,7 +18,7 @@ from modeling_cot3dref.storage.atomic_folder import check_replaceable
 from tests.support.paths import SAVED
 
 
-@pytest.mark.parametrize("name", ["model_v1", "bundle_v1"])
+@pytest.mark.parametrize("name", ["model_v1", "bundle_v1", "bundle_v2"])
 def test_a_saved_model_opens_and_answers_as_it_did(monkeypatch, name):
     monkeypatch.chdir(SAVED)  # The bundle names its text encoder by a relative path.
     expected = json.loads((SAVED / f"{name}_answer.json").read_text())
