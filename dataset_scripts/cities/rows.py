@@ -1,5 +1,6 @@
 """The tables of a localization dataset, and reading its cells back."""
 
+import math
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -39,7 +40,7 @@ class StoredCells:
         self._cells, self._scenes = [cell for cell in cells if cell["split"] == split], open_scenes(dataset)
         if not self._cells:
             raise InputError(f"{dataset}: has no {split} split, only {', '.join(manifest.row_files)}")
-        if other := {cell["size"] for cell in self._cells} - {size}:
+        if other := {cell["size"] for cell in self._cells if not math.isclose(cell["size"], size, rel_tol=1e-6)}:
             raise InputError(f"{dataset}: has cells of {min(other):g} m, but the model's cell_size is {size:g}")
 
     def __len__(self) -> int:
