@@ -45,8 +45,11 @@ def output_file(*suffixes: str) -> Callable[[str], Path]:
 
 
 def check_new_file(path: Path, overwrite: bool) -> None:
+    from modeling_cot3dref.storage.files import check_writable
+
     if path.exists() and not overwrite:
         raise FileExistsError(f"{path}: exists; choose another name, or pass --overwrite")
+    check_writable(path)
 
 
 def positive_int(text: str) -> int:

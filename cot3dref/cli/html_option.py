@@ -14,5 +14,8 @@ def add_html_argument(parser: argparse.ArgumentParser, drawn: str) -> None:
 
 
 def check_replaceable(page: Path | None) -> None:
+    from modeling_cot3dref.storage.files import check_writable
+
+    check_writable(page)
     if page and page.exists() and PAGE_MARK not in page.read_bytes():
         raise FileExistsError(f"{page}: exists, and is not a page that cot3dref drew; choose another name")

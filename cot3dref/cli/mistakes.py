@@ -20,6 +20,7 @@ def run_reporting_mistakes(command: Callable[[], object]) -> int:
     """Run a command and return its exit status."""
     from modeling_cot3dref.storage.full_disk import reporting_full_disk  # This imports PyTorch.
 
+    InputError.on_command_line = True
     try:
         with reporting_full_disk():
             command()
@@ -35,6 +36,8 @@ def run_reporting_mistakes(command: Callable[[], object]) -> int:
         if (package := str(error.name).partition(".")[0]) not in EXTRAS:
             raise
         return _report(f'this needs {package}: pip install "cot3dref[{EXTRAS[package]}]"')
+    finally:
+        InputError.on_command_line = False
     return 0
 
 

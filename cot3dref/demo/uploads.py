@@ -79,7 +79,7 @@ def reading_files(upload: Upload) -> Iterator[tuple[list[Path], list[str]]]:
         try:
             yield links, notes
         except InputError as error:
-            raise InputError(in_the_pages_words(str(error), folder)) from None
+            raise InputError(in_the_pages_words(error.args[0], folder)) from None
         notes[:] = [in_the_pages_words(note, folder) for note in notes]
 
 

@@ -31,9 +31,11 @@ def run(args: argparse.Namespace) -> None:
     from cot3dref.evaluation.tasks import Options, evaluate
     from dataset_scripts.loading import available_splits
     from modeling_cot3dref import InputError
+    from modeling_cot3dref.storage.files import check_writable
 
     if args.predictions and (args.predictions.exists() or not args.predictions.parent.is_dir()):
         raise InputError(f"{args.predictions}: --predictions must name a new file in a folder that exists")
+    check_writable(args.predictions)
     quiet_libraries()
     split = args.split or ("test" if "test" in available_splits(args.dataset) else "validation")
     options = Options(tuple(args.scenes), args.labels, args.detections, args.classes, args.predictions, args.instances)

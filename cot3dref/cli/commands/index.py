@@ -17,10 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from cot3dref.cli.maps import open_map
     from modeling_cot3dref import LOCALIZATION
-    from modeling_cot3dref.storage.files import check_writable
 
     check_new_file(args.out, args.overwrite)
-    check_writable(args.out)
     quiet_libraries()
     index = open_map(
         load_pipeline(args.model, LOCALIZATION, args.device), args.map, args.split, **reading_options(args)

@@ -26,10 +26,9 @@ def run(args: argparse.Namespace) -> None:
     from cot3dref.viewer.map_data import answer_data, map_data
     from cot3dref.viewer.map_page import map_page
     from modeling_cot3dref import LOCALIZATION
-    from modeling_cot3dref.storage.files import check_writable, write_whole
+    from modeling_cot3dref.storage.files import write_whole
 
     check_replaceable(args.html)
-    check_writable(args.html)
     quiet_libraries()
     locate = load_pipeline(args.model, LOCALIZATION, args.device)
     locate.processor(args.text)  # A faulty description is refused before a map takes minutes.

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from transformers.utils import IMAGE_PROCESSOR_NAME, cached_file
 
 from cot3dref.training.grounding.augmentation import AugmentedScene
 from cot3dref.training.grounding.settings import GroundingRecipe
+from cot3dref.training.machines import fill_cache, from_main
 from cot3dref.training.run_folder import RunFolder
 from modeling_cot3dref import CoT3DRefConfig, CoT3DRefProcessor, InputError, Scene
 from modeling_cot3dref.backbone import Backbone
@@ -98,10 +100,11 @@ def prepare_image_features(
     if not recipe.data.image_model:
         return None
     path = folder.path / "stages" / "image_features.safetensors"
-    if accelerator.is_main_process and not (path.exists() and folder.has_checkpoint):
-        path.parent.mkdir(exist_ok=True)
-        _write_rendered_features(path, scenes, recipe.data.image_model, config, processor, accelerator)
+    if not from_main(accelerator, lambda: folder.has_checkpoint) and accelerator.is_local_main_process:
+        path.unlink(missing_ok=True)
     accelerator.wait_for_everyone()
+    write = partial(_write_rendered_features, path, scenes, recipe.data.image_model, config, processor, accelerator)
+    fill_cache(accelerator, path, write)
     return ImageFeatures(path, layouts)
 
 

@@ -104,7 +104,7 @@ def test_masks_become_aligned_boxes_with_the_names_of_their_label_set(shop, labe
         (("00110", 5, 1), False, "masks need their scans' meshes"),
         (("0011", 5, 1), True, "has 4 lines, but the scan's mesh has 5 vertices"),
         (("00110", "chair", 1), True, "line 1: expected a mask's path, a label id and a score"),
-        (("00110", 1163, 1), True, "pass --classes"),
+        (("00110", 1163, 1), True, "pass `classes`"),
         (("00110", 0, 1), True, "no ScanNet class has the label id 0"),
     ],
 )

@@ -73,7 +73,7 @@ def test_a_room_exported_with_z_up_and_vertex_colours(tmp_path):
         mesh = trimesh.creation.box(box[3:]).apply_translation(box[:3])
         mesh.visual.vertex_colors = (255 * (color / 255) ** 2.2).round().astype(np.uint8)
         exported.add_geometry(mesh, node_name=f"{label} {number}")
-    with pytest.raises(InputError, match=r"with y up the room lies on its side.*pass --up=z,"):
+    with pytest.raises(InputError, match=r'with y up the room lies on its side.*pass up="z",'):
         load(tmp_path, exported.export(file_type="glb"))
     scene = load_scene(tmp_path / "room.glb", up="z")
     assert scene.labels == room.labels

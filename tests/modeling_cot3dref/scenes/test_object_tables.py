@@ -138,7 +138,7 @@ def test_numbered_classes_are_named_and_weak_boxes_left_out(saved):
     for classes in ["chair", "desk"], "chair, desk", saved("chair\r\ndesk\n", "classes.txt"):
         assert load_scene(path, classes=classes).labels == LABELS
     assert load_scene(path, classes="chair,desk", min_score=0.5).object_ids == (1,)
-    with pytest.raises(InputError, match="has class 1, but --classes names only 0 to 0"):
+    with pytest.raises(InputError, match="has class 1, but `classes` names only 0 to 0"):
         load_scene(path, classes=str(path.with_name("classes.txt")))
 
 
@@ -223,7 +223,7 @@ def test_scans_of_a_table(saved):
 
 
 def test_several_scans_need_a_scan_id(saved):
-    with pytest.raises(InputError, match="2 scans; choose one with --scan-id"):
+    with pytest.raises(InputError, match="2 scans; choose one with `scan_id`"):
         load_scene(saved(TWO_SCANS))
 
 

@@ -29,7 +29,7 @@ def test_each_up_axis_is_turned_onto_z_without_mirroring(up):
 
 @pytest.mark.parametrize(("units", "per_metre"), [("mm", 1000), ("cm", 100), ("in", 1 / 0.0254), ("ft", 1 / 0.3048)])
 def test_other_units_are_recognised_and_converted(units, per_metre):
-    with pytest.raises(InputError, match=f"pass --units {units},"):
+    with pytest.raises(InputError, match=f'pass units="{units}",'):
         load_scene(table(ROOM.boxes * per_metre))
     np.testing.assert_allclose(load_scene(table(ROOM.boxes * per_metre), units=units).boxes, ROOM.boxes)
 
@@ -49,16 +49,16 @@ def test_a_shrunken_room_is_refused():
     [(y_up(ROOM.boxes), "y", "on its side"), (ROOM.boxes * [1, -1, -1, 1, 1, 1], "-z", "upside down")],
 )
 def test_a_tipped_room_is_recognised_and_stood_up(boxes, up, fault):
-    with pytest.raises(InputError, match=f"{fault}.*pass --up={up},"):
+    with pytest.raises(InputError, match=f'{fault}.*pass up="{up}",'):
         load_scene(table(boxes))
     np.testing.assert_allclose(load_scene(table(boxes), up=up).boxes, ROOM.boxes)
 
 
 def test_a_unity_table_is_told_of_its_handedness_and_is_not_mirrored():
     unity = table(ROOM.boxes[:, [0, 2, 1, 3, 5, 4]])
-    with pytest.raises(InputError, match=r"pass --up=y,.*add --left-handed if it comes from Unity"):
+    with pytest.raises(InputError, match=r'pass up="y",.*add `left_handed` if it comes from Unity'):
         load_scene(unity)
-    with pytest.raises(InputError, match=r"pass --up=y, or --up=z if it is upright$"):
+    with pytest.raises(InputError, match=r'pass up="y", or up="z" if it is upright$'):
         load_scene(unity, left_handed=True)
     np.testing.assert_allclose(load_scene(unity, up="y", left_handed=True).boxes, ROOM.boxes)
 
@@ -74,7 +74,7 @@ def test_right_stays_right_and_a_left_handed_yaw_turns_that_way(up, ahead, right
 
 
 def test_furniture_alone_shows_a_room_on_its_side():
-    with pytest.raises(InputError, match="pass --up=y,"):
+    with pytest.raises(InputError, match='pass up="y",'):
         load_scene({"label": ROOM.labels[5:], "box": y_up(ROOM.boxes[5:])})
 
 

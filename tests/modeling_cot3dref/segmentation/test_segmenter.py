@@ -193,7 +193,7 @@ def test_other_axes_and_units_give_the_same_objects(segmenter):
     segment, points = cot3dref.load_pipeline(segmenter), generate_room(3, points_per_object=64).points.astype(float)
     lying = {"xyz": points[:, [0, 2, 1]] * [100, 100, -100], "rgb": points[:, 3:]}
     assert segment(lying, up="y", units="cm").boxes == pytest.approx(segment(points).boxes, abs=1e-3)
-    with pytest.raises(InputError, match="--units"):
+    with pytest.raises(InputError, match="`units`"):
         segment(lying)
     assert segment(points[:, :3]).colors is None
 
