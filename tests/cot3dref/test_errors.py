@@ -31,6 +31,9 @@ def test_the_error_imports_without_pytorch_and_is_the_one_that_the_models_raise(
         ("choose one with --scan-id, such as 'a'", "choose one with `scan_id`, such as 'a'"),
         ("pass --units in, or --units if not", 'pass units="in", or `units` if not'),
         ("pass --up=-z", 'pass up="-z"'),
+        ("with --columns cx=A,cy=B and so on", "with columns={'cx': 'A', 'cy': 'B'} and so on"),
+        ("as in --columns 'label=Kind, old'", "as in columns={'label': 'Kind, old'}"),
+        ("as in --classes bed,sofa, or --classes", "as in classes=['bed', 'sofa'], or `classes`"),
         ("a--b.csv: run `cot3dref ground --segmenter M`", "a--b.csv: run `cot3dref ground --segmenter M`"),
     ],
 )

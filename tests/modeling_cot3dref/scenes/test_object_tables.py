@@ -120,9 +120,13 @@ def test_any_column_can_be_named(saved, columns):
 @pytest.mark.parametrize(
     ("content", "columns", "message"),
     [
-        (CLEAN.replace("label", "Thing"), None, "found: 'Thing'.* with --columns label=HEADING"),
-        (OWN_HEADINGS, None, "no column named sx .*'W .m.'.*--columns sx=HEADING"),
-        (with_column("Category", "a", "b").replace("label", "Name"), None, "both give label; .*--columns label=Name"),
+        (CLEAN.replace("label", "Thing"), None, "found: 'Thing'.* with columns=.'label': 'HEADING'"),
+        (OWN_HEADINGS, None, "no column named sx .*'W .m.'.*columns=.'sx': 'HEADING'"),
+        (
+            with_column("Category", "a", "b").replace("label", "Name"),
+            None,
+            "both give label; .*columns=.'label': 'Name'",
+        ),
         (CLEAN, "room=Zone", "no column named 'Zone'"),
         (CLEAN, "lable=cx", "'lable' is no such name"),
         (CLEAN, "label", "expected NAME=HEADING"),

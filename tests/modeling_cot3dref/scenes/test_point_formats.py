@@ -212,7 +212,7 @@ FAULTS = [
     ("npy", npy(XYZ.astype(object)), "pickled arrays are not opened"),
     ("npy", npy(XYZ * np.nan), "no point has finite coordinates"),
     ("bin", CLOUDS["sunrgbd.bin"][:-4], "no whole rows of 6"),
-    ("bin", RANDOM.random(6000, np.float32).tobytes(), "pass --point-columns"),
+    ("bin", RANDOM.random(6000, np.float32).tobytes(), "pass `point_columns`"),
     ("xyz", text(XYZ, RGB)[:-9], "line 240: expected 6 numbers"),
     ("xyz", b"1 2 3\n\n4 five 6\n7 8 9", "line 3: expected 3 numbers"),
     ("xyz", b"a room", "expected a point cloud"),

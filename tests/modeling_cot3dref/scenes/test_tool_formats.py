@@ -166,7 +166,7 @@ def test_the_detectors_threshold_can_be_moved():
 
 
 FAULTS = [
-    (MMDET3D, {"classes": None}, "not class numbers; .*--classes"),
+    (MMDET3D, {"classes": None}, "not class numbers; .*classes="),
     (MMDET3D, {"min_score": 0.95}, "none of its 3 boxes scores 0.95"),
     (MMDET3D | {"scores_3d": [1]}, {}, "of one length"),
     ([THOR[0], {"objectId": "Cup"}], {}, r"objects\[1\]: has no 'rotation'"),
