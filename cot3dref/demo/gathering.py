@@ -76,4 +76,4 @@ def _try(paths: list[Path], reading: dict[str, Any]) -> _Trial:
     except _RawCloudError:
         return _Trial(lacks_labels=True)
     except InputError as error:
-        return _Trial(str(error))
+        return _Trial(error.args[0])

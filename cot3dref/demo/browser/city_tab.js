@@ -4,6 +4,7 @@ class CityTab extends Tab {
   constructor(host, offer, gradio) {
     super(host, offer, gradio, {});
     this.viewer = new Viewer(this.picture, (spot) => this.say(null, { spot }));
+    this.draft.rows = 3; // For browsers in which it does not grow with its text.
     this.about = html("p", { class: "about" }, offer.about);
     this.examples.after(this.about);
     this.enter(this.state.place);

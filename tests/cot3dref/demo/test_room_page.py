@@ -27,14 +27,21 @@ GREY = [90, 90, 90]
 
 @pytest.fixture
 def draw(visit, tmp_path):
+    """Each picture takes the place of the last."""
+
     def open_picture(rows, target, text="the chairs by the red bed", columns=COLUMNS, **fields):
         scene = load_scene([dict(zip(columns, row, strict=True)) for row in rows], up="z")
         step = {"object_id": target, "phrase": text[4:10], "span": [4, 10], "alternatives": []}
         step["probabilities"] = np.eye(len(scene))[scene.index_of(target)].tolist()
         result = {"text": text, "chain": [step], "matches": [step], "unmatched": [], "missing": None} | fields
         (tmp_path / "room.html").write_text(picture_page(scene, result), encoding="utf-8")
-        return visit((tmp_path / "room.html").as_uri())
+        if pages:
+            pages[0].reload()
+        else:
+            pages.append(visit((tmp_path / "room.html").as_uri()))
+        return pages[0]
 
+    pages = []
     return open_picture
 
 
@@ -62,8 +69,9 @@ def test_a_notebook_shows_a_result(browser, ground):
 
 
 def test_every_match_is_marked_and_unmatched_words_are_named(draw):
-    alone = draw(DEN, "west-chair")
-    expect(alone.locator(".remarks")).to_be_hidden()
+    page = draw(DEN, "west-chair")
+    expect(page.locator(".remarks")).to_be_hidden()
+    one_outline = len(pixels(page, "outline"))
     matches = [{"object_id": f"{side}-chair"} for side in ("west", "east")]
     page = draw(DEN, "west-chair", matches=matches, unmatched=["red", "bed"])
     expect(page.locator(".remarks")).to_have_text(
@@ -71,16 +79,14 @@ def test_every_match_is_marked_and_unmatched_words_are_named(draw):
     )
     expect(page.locator(".sentence u")).to_have_text(["red", "bed"])
     expect(page.locator(".matches .id")).to_have_text(["#east-chair"])
-    assert len(pixels(page, "outline")) > len(pixels(alone, "outline")) + 300
+    assert len(pixels(page, "outline")) > one_outline + 300
 
 
-@pytest.mark.parametrize(
-    ("missing", "cause"), [("kind", "there is no “toilet” here"), ("relation", "no “toilet” here lies as described")]
-)
-def test_a_target_that_is_not_found_is_called_a_guess(draw, missing, cause):
-    page = draw(DEN, "west-chair", "the toilet by the shelf", missing=missing, matches=[])
-    expect(page.locator(".remarks")).to_have_text(f"Not found: {cause}. This is only the best guess.")
-    expect(page.locator(".role")).to_have_text("best guess")
+def test_a_target_that_is_not_found_is_called_a_guess(draw):
+    for missing, cause in ("kind", "there is no “toilet” here"), ("relation", "no “toilet” here lies as described"):
+        page = draw(DEN, "west-chair", "the toilet by the shelf", missing=missing, matches=[])
+        expect(page.locator(".remarks")).to_have_text(f"Not found: {cause}. This is only the best guess.")
+        expect(page.locator(".role")).to_have_text("best guess")
 
 
 def test_a_turned_box_is_drawn_turned_and_says_so(draw):
