@@ -141,6 +141,7 @@ def test_a_lost_network_loses_nothing(den):
         pick_files(den, {"nook.csv": table()})
         for _ in range(2):  # Three seconds of attempts.
             den.wait_for_event("requestfailed", lambda request: "component_server" in request.url)
+        expect(den.get_by_text("Failed to fetch").filter(visible=True)).to_have_count(0)
     finally:
         den.context.set_offline(False)
     expect_files(den, "nook.csv")
