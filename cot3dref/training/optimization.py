@@ -16,7 +16,8 @@ NARROWEST_MATRIX = 16
 def build_optimizer(model: nn.Module, settings: OptimizerSettings, has_bf16: bool) -> torch.optim.Optimizer:
     """Every trainable parameter is in it. Vectors, such as biases and norms, do not decay."""
     for prefix in settings.rate_factors:
-        if not any(name.startswith(prefix) for name, _ in model.named_modules()):
+        is_optional_part = hasattr(model, prefix)  # Such as a name adapter, which is None in a model without one.
+        if not is_optional_part and not any(name.startswith(prefix) for name, _ in model.named_modules()):
             raise InputError(f"optimizer.rate_factors: the model has no part named {prefix!r}")
     groups = defaultdict(list)
     for name, parameter in model.named_parameters():
