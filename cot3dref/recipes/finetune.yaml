@@ -1,6 +1,6 @@
 # A trained grounder, adapted to a few hundred sentences about one's own rooms.
 init_from: cot3dref-relational
-epochs: 12
+epochs: 10
 batch_size: 32
 mixed_precision: no  # On a CPU, so short a run would end before bfloat16 paid for preparing its kernels.
 data:
@@ -12,7 +12,8 @@ augment:
   remove_target_class: 0.15
 optimizer:
   muon: false
-  learning_rate: 2.0e-4
+  learning_rate: 4.0e-5
+  rate_factors: {name_adapter: 20}  # New words are learnt here, where they disturb little else.
   weight_decay: 0
   warmup_share: 0.1
 validation:
