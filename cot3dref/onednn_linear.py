@@ -16,15 +16,15 @@ class OneDNNLinear(nn.Linear):
     def forward(self, states: Tensor) -> Tensor:
         return linear(states, self.weight, self.bias, self._laid_out)
 
-    def _laid_out(self) -> Tensor:
+    def _laid_out(self, weight: Tensor) -> Tensor:
         """oneDNN would rearrange the weight in every call. That is kept only for a frozen one, such as BERT's."""
-        weight = self.weight
         if weight.requires_grad or weight.is_inference():
             return weight
-        version = weight.data_ptr(), weight._version, weight[0, 0].item()  # Merging a LoRA raises no version.
-        if _rearranged.get(self, (None,))[0] != version:
-            _rearranged[self] = version, torch.ops.mkldnn._reorder_linear_weight(weight, USUAL_ROWS)
-        return _rearranged[self][1]
+        version = weight.data_ptr(), weight._version, weight.numpy().item(0)  # Merging a LoRA raises no version.
+        kept = _rearranged.get(self)
+        if kept is None or kept[0] != version:
+            _rearranged[self] = kept = version, torch.ops.mkldnn._reorder_linear_weight(weight, USUAL_ROWS)
+        return kept[1]
 
 
 # Not in the layers, since such tensors cannot be copied or pickled.
@@ -32,14 +32,17 @@ _rearranged: WeakKeyDictionary[nn.Module, tuple] = WeakKeyDictionary()
 
 
 def linear(
-    states: Tensor, weight: Tensor, bias: Tensor | None = None, laid_out: Callable[[], Tensor] | None = None
+    states: Tensor, weight: Tensor, bias: Tensor | None = None, laid_out: Callable[[Tensor], Tensor] | None = None
 ) -> Tensor:
-    if states.numel() * len(weight) < LEAST_MULTIPLICATIONS or not _is_plain_inference(states, weight):
+    size, (num_outputs, num_inputs) = states.numel(), weight.shape
+    if size * num_outputs < LEAST_MULTIPLICATIONS or not _is_plain_inference(states, weight):
         return nn.functional.linear(states, weight, bias)
-    rows = states.reshape(-1, weight.shape[1])
-    padded = nn.functional.pad(rows, (0, 0, 0, spare)) if (spare := _spare_rows(len(rows))) else rows
-    outputs = torch.ops.mkldnn._linear_pointwise(padded, laid_out() if laid_out else weight, bias, "none", [], "")
-    return outputs[: len(rows)].view(*states.shape[:-1], -1)
+    multiply, count = torch.ops.mkldnn._linear_pointwise.default, size // num_inputs
+    matrix = laid_out(weight) if laid_out else weight
+    if not (spare := _spare_rows(count)):
+        return multiply(states, matrix, bias, "none", [], "")
+    padded = nn.functional.pad(states.reshape(count, num_inputs), (0, 0, 0, spare))
+    return multiply(padded, matrix, bias, "none", [], "")[:count].view(*states.shape[:-1], num_outputs)
 
 
 def _spare_rows(count: int) -> int:

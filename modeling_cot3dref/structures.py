@@ -236,7 +236,9 @@ def row_blocks(num_objects: int) -> list[slice]:
 
 def per_sentence(scene_values: Tensor, num_sentences: int) -> Tensor:
     """(S, ...) -> (B, ...)"""
-    num_scenes = len(scene_values)
+    num_scenes = scene_values.shape[0]
+    if num_scenes == num_sentences:
+        return scene_values
     return scene_values[:, None].expand(num_scenes, num_sentences // num_scenes, *scene_values.shape[1:]).flatten(0, 1)
 
 
