@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+import torch
+
 from .errors import InputError
 from .grounding.encoded_room import EncodedRoom
 from .grounding.queries import QUERY_KEYS, Batch, Opener, Query, as_they_are_now, batches, checked_query
@@ -69,6 +71,9 @@ class GroundingPipeline(TaskPipeline):
         for numbers, batch in batches(queries, size, self.open_scenes):
             results.update(zip(numbers, self.run_single(batch, {}, {}, options), strict=True))
         return [results[number] for number in range(len(queries))]
+
+    def get_inference_context(self) -> Any:
+        return torch.inference_mode
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict, dict, dict]:
         check_options(options, "top_k", "details", "batch_size")

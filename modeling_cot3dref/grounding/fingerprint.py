@@ -34,7 +34,7 @@ class Fingerprint:
 
     def _watch(self, weights: list[Tensor]) -> None:
         self._versions = _versions(weights)
-        self._views = [weight.detach().flatten()[:SAMPLED_VALUES] for weight in weights]
+        self._views = [weight.flatten()[:SAMPLED_VALUES] for weight in _floats(weights)]
         self._values = torch.cat(self._views)
 
 
@@ -43,13 +43,20 @@ def _survey(parts: Iterable[nn.Module | None]) -> tuple[list[Tensor], list[str]]
     modules, tensors, adapters = list(parts), [], []
     for module in modules:
         if module is not None:
-            state = vars(module)
-            modules += state["_modules"].values()
-            tensors += state["_parameters"].values()
-            tensors += state["_buffers"].values()
+            state = module.__dict__
+            if children := state["_modules"]:
+                modules += children.values()
+            if parameters := state["_parameters"]:
+                tensors += parameters.values()
+            if buffers := state["_buffers"]:
+                tensors += buffers.values()
             if ADAPTER_STATE[0] in state:
                 adapters.append(repr([state.get(name) for name in ADAPTER_STATE]))
-    return [tensor for tensor in tensors if tensor is not None and tensor.is_floating_point()], adapters
+    return [tensor for tensor in tensors if tensor is not None], adapters
+
+
+def _floats(weights: list[Tensor]) -> list[Tensor]:
+    return [weight.detach() for weight in weights if weight.is_floating_point()]
 
 
 def _versions(weights: list[Tensor]) -> list[tuple[int, int]]:
@@ -59,7 +66,7 @@ def _versions(weights: list[Tensor]) -> list[tuple[int, int]]:
 def _checksums(weights: list[Tensor]) -> Tensor:
     """Two for each weight. The sum of its bits misses no small change, but changed signs would cancel in it."""
     sums = []
-    for weight in map(Tensor.detach, weights):
+    for weight in _floats(weights):
         bits = INTEGERS_OF_SIZE[weight.itemsize]
         sums += [weight.view(bits).sum(dtype=bits).long(), weight.sum().view(bits).long()]
     return torch.stack(sums)

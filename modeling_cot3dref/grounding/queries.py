@@ -79,7 +79,8 @@ def batches(queries: list[Query], most_sentences: int, opener: Opener) -> Iterat
 
 def _source_of(query: Query) -> tuple[str | int, Reading]:
     name = os.fspath(query["scene"]) if is_path(query["scene"]) else id(query["scene"])
-    return name, Reading.of({key: query[key] for key in READING_OPTIONS if key in query})
+    options = {key: query[key] for key in READING_OPTIONS if key in query}
+    return name, Reading.of(options) if options else Reading()
 
 
 def _open(query: Query, opener: Opener) -> Mapping[str, Scene]:

@@ -25,7 +25,7 @@ def word_mapping(text_size: int, width: int) -> nn.Module:
 
 def split_heads(states: Tensor, num_heads: int) -> Tensor:
     """(B, L, D) -> (B, H, L, D / H)"""
-    return states.unflatten(-1, (num_heads, -1)).transpose(1, 2)
+    return torch.unflatten(states, -1, (num_heads, -1)).transpose(1, 2)
 
 
 class SilentLinear(nn.Linear):
@@ -61,7 +61,7 @@ class Attention(nn.Module):
         self, queries: Tensor, memory: Tensor, bias: Tensor, key_shifts: Tensor | None = None, record: Record = None
     ) -> Tensor:
         """`queries` (B, Q, D) read `memory` (B, K, D). `bias` is (B, K) or (B, Q, K). Returns (B, Q, D)."""
-        bias = bias.view(len(bias), 1, -1, bias.shape[-1])
+        bias = bias.view(bias.shape[0], 1, -1, bias.shape[-1])
         queries, (keys, values) = split_heads(self.query(queries), self.num_heads), self._keys_and_values(memory)
         if key_shifts is not None:
             keys = keys + split_heads(key_shifts, self.num_heads)
@@ -105,6 +105,8 @@ def attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, dropout:
     fused = functional.scaled_dot_product_attention
     if not queries.is_cpu:
         return fused(queries, keys, values, bias.to(queries.dtype), dropout)
+    if queries.dtype == keys.dtype == bias.dtype == torch.float32 and not torch.is_autocast_enabled("cpu"):
+        return fused(queries, keys, values, bias, dropout)
     # On a CPU, the bfloat16 kernel's backward pass takes ten times as long as float32's.
     with torch.autocast("cpu", enabled=False):
         return fused(queries.float(), keys.float(), values.float(), bias.float(), dropout).to(queries.dtype)

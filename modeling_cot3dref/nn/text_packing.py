@@ -16,8 +16,14 @@ class PackedPieces(NamedTuple):
     mask: Tensor
     rows: Tensor
 
+    @property
+    def is_whole(self) -> bool:
+        return self.rows.numel() == self.mask.numel()
+
     def padded(self, states: Tensor) -> Tensor:
         """(K, E) -> (B, T, E)"""
+        if self.is_whole:
+            return states.view(*self.mask.shape, -1)
         places = states.new_zeros(self.mask.numel(), states.shape[-1])
         return places.index_copy_(0, self.rows, states).unflatten(0, self.mask.shape)
 
@@ -44,7 +50,9 @@ def encode_packed(bert: Any, pieces: PackedPieces, first_only: bool = False) -> 
         queries = attention.query(states)[:, None] if is_cut else pieces.padded(attention.query(states))
         queries, keys, values = (split_heads(x, attention.num_attention_heads) for x in (queries, keys, values))
         read = attend(queries, keys, values, bias, attention.dropout.p * bert.training)
-        read = read.transpose(1, 2).flatten(2).flatten(0, 1)
-        states = layer.attention.output(read if is_cut else read.index_select(0, pieces.rows), states)
+        read = read.transpose(1, 2).reshape(-1, states.shape[-1])
+        states = layer.attention.output(
+            read if is_cut or pieces.is_whole else read.index_select(0, pieces.rows), states
+        )
         states = layer.output(layer.intermediate(states), states)
     return states[:, None] if first_only else pieces.padded(states)

@@ -107,7 +107,7 @@ class ChainDecoder(nn.Module):
         queries, objects, clues, scene = context
         num_sentences, num_chains, num_steps = chosen.shape
         slots = torch.arange(num_steps, device=chosen.device)
-        seen = slice(range(num_steps)[steps][-1] if self.causal else num_steps)  # Later steps are hidden anyway.
+        seen = slice(self._num_seen(chosen, steps))
         may_see = (slots[steps, None] > slots[seen]) if self.causal else (slots[steps, None] != slots)
         visible = may_see & (chosen[:, :, None, seen] >= 0)
         chosen = chosen[..., seen].clamp(min=0)
@@ -131,3 +131,13 @@ class ChainDecoder(nn.Module):
         if self.geometry is not None and (chosen.shape[-1] or self.training):
             logits = logits + self.geometry(states, memory, chosen, visible, scene)
         return logits + log_priors[:, None, None]
+
+    def _num_seen(self, chosen: Tensor, steps: slice) -> int:
+        """Later steps are hidden anyway, and so are those that no chain has taken."""
+        if not self.causal:
+            return chosen.shape[-1]
+        earlier = range(chosen.shape[-1])[steps][-1]
+        if self.training or not chosen.is_cpu:
+            return earlier
+        taken = (chosen.numpy()[..., :earlier] >= 0).any((0, 1)).nonzero()[0]
+        return int(taken.max(initial=-1)) + 1
