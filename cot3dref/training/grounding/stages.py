@@ -12,13 +12,13 @@ from cot3dref.training.runs import RunInputs, load_stage_weights, run_stage
 from modeling_cot3dref import CoT3DRefConfig, CoT3DRefModel, InputError
 
 
-def check_stages(recipe: GroundingRecipe, config: CoT3DRefConfig) -> None:
+def check_stages(recipe: GroundingRecipe, config: CoT3DRefConfig, is_pretrained: bool) -> None:
     """Before a stage takes hours."""
     if config.object_encoder != "points" and (recipe.point_encoder or recipe.teacher):
         raise InputError("only a model that reads points has stages; set point_encoder=null teacher=null")
     if recipe.teacher and config.backbone != "vil":
         raise InputError("only the vil backbone learns from a teacher; set teacher=null")
-    if config.freeze_object_encoder and not recipe.point_encoder:
+    if config.freeze_object_encoder and not (recipe.point_encoder or is_pretrained):
         raise InputError(
             "without a point_encoder stage the encoder is untrained; set model.freeze_object_encoder=false"
         )

@@ -36,7 +36,7 @@ def train_grounder(
 ) -> dict[str, Any]:
     start = StartingModel(inputs.init_from, recipe) if inputs.init_from else None
     config = start.config if start else model_config(recipe)
-    check_stages(recipe, config)
+    check_stages(recipe, config, is_pretrained=start is not None)
     reads_points = config.object_encoder == "points"
     sources, scenes, layouts_by_scan = open_rooms(recipe, inputs, reads_points)
     layouts, processor = list(layouts_by_scan.values()), start.processor if start else new_processor(recipe, config)
