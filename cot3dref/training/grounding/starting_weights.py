@@ -36,9 +36,9 @@ class StartingModel:
     def model_for(self, train_scenes: Iterable[Scene]) -> CoT3DRefModel:
         """It knows its old classes and the commonest new ones. Inputs that a layer gains start without effect."""
         config, tokenizer = self.config, self.processor.tokenizer
-        config.class_names = sorted(
-            {*self._model.config.class_names, *commonest_classes(train_scenes, self._most_classes)}
-        )
+        # New classes come last, since some layers have a row for each.
+        names = [*self._model.config.class_names, *commonest_classes(train_scenes, self._most_classes)]
+        config.class_names = list(dict.fromkeys(names))
         config.class_token_ids = [list(name_pieces(tokenizer, name)) for name in config.class_names]
         model = CoT3DRefModel.from_text_model(config, self._model.text_encoder.model)
         old_weights = self._model.state_dict()

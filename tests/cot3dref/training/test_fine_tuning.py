@@ -29,6 +29,7 @@ PAGE = (ROOT / "docs" / "fine-tuning.md").read_text()
 TRAINER, LORA, MERGING, OWN_LOOP, ANSWERING = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
 CALIBRATION = {"score_temperature": 1.7, "found_threshold": 0.31}
 STANDING_STILL = ["optimizer.learning_rate=1e-9", "epochs=1", "batch_size=8", "mixed_precision=no"]
+FEW_ROWS = ["epochs=20", "batch_size=8", "optimizer.learning_rate=2e-4"]  # The recipe is for a few hundred.
 SENTENCES = {"the blicket near the door": 4, "the blicket far from the door": 3, "the fendle": 5, "the big dax": 0}
 
 
@@ -80,7 +81,7 @@ def test_the_recipe_teaches_the_bundled_model_new_words(in_project, capsys):
         assert cli.main([*arguments, "--json"]) == 0
         return json.loads(capsys.readouterr().out)["accuracy"]["overall"]["value"]
 
-    assert main([*command("python train_accelerate.py"), "--set", "epochs=20", "batch_size=8"]) == 0
+    assert main([*command("python train_accelerate.py"), "--set", *FEW_ROWS]) == 0
     evaluate = command("cot3dref evaluate")
     assert accuracy(evaluate[:-2]) <= 0.5 < accuracy(evaluate)
     exec(ANSWERING, {})
@@ -92,6 +93,15 @@ def test_training_starts_from_the_weights_and_takes_new_labels(start, tiny_datas
     before, after = load_model(start)[0], load_model(tmp_path / "run")[0]
     torch.testing.assert_close(after.state_dict(), before.state_dict())
     assert set(before.config.class_names) < set(after.config.class_names)
+
+
+def test_a_points_model_keeps_its_frozen_encoder_and_each_class_its_row(make_model, tiny_dataset, tmp_path):
+    save_model(*make_model(backbone="vil", object_encoder="points", freeze_object_encoder=True), tmp_path / "old")
+    assert fine_tune(tiny_dataset, tmp_path / "old", tmp_path / "new", "validation.times=0") == 0
+    old, new = (load_model(tmp_path / name)[0] for name in ("old", "new"))
+    torch.testing.assert_close(new.object_encoder.state_dict(), old.object_encoder.state_dict(), atol=0, rtol=0)
+    rows = [new.config.class_names.index(name) for name in old.config.class_names]
+    torch.testing.assert_close(new.backbone.classifier[-1].weight[rows], old.backbone.classifier[-1].weight)
 
 
 def test_a_model_gains_new_heads_whose_inputs_start_without_effect(make_model, tiny_dataset, tmp_path):
