@@ -139,5 +139,5 @@ class ChainDecoder(nn.Module):
         earlier = range(chosen.shape[-1])[steps][-1]
         if self.training or not chosen.is_cpu:
             return earlier
-        taken = (chosen.numpy()[..., :earlier] >= 0).any((0, 1)).nonzero()[0]
+        taken = (chosen.numpy()[..., :earlier] >= 0).nonzero()[-1]
         return int(taken.max(initial=-1)) + 1
