@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from cot3dref import DEFAULT_SEGMENTER, load_pipeline
+from cot3dref.devices import checked_device
 from modeling_cot3dref import SEGMENTATION, InputError, Scene, load_scenes
 from modeling_cot3dref.scenes.notes import note
 from modeling_cot3dref.scenes.raw_clouds import read_cloud
@@ -36,6 +37,7 @@ def segment_scan(source: Any, model: str | Path = DEFAULT_SEGMENTER, device: Any
     The bundled model knows only upright rooms, so for it a cloud that lies on its side is stood up, far strays are left
     out, and one that is evidently no room is refused. A stated `up` or `units` is trusted.
     """
+    checked_device(device)  # Before a large file is read.
     cloud = read_cloud(source, **reading)
     if model != DEFAULT_SEGMENTER:
         return load_pipeline(model, SEGMENTATION, device)(cloud, **reading)

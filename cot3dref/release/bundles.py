@@ -28,7 +28,7 @@ def bundled_names(task: str | None = None) -> list[str]:
 
 def write_bundle(model: Any, processor: Any, folder: Path) -> None:
     config, family = model.config, FAMILIES[model.config.model_type]
-    if config.task == GROUNDING and not config.freeze_text_encoder:
+    if config.task == GROUNDING and not (config.freeze_text_encoder and _is_as_pretrained(model)):
         raise InputError("a bundle takes its text encoder from the Hub, so that must have stayed frozen")
     weights = {name: weight.half() for name, weight in model.state_dict().items() if not name.startswith(PRETRAINED)}
     (folder / WEIGHTS).write_bytes(save(weights))
@@ -38,6 +38,15 @@ def write_bundle(model: Any, processor: Any, folder: Path) -> None:
         settings["text_layers"] = config.text_config.num_hidden_layers
     settings["model"] |= {name: _own_settings(getattr(config, name)) for name in family.nested_configs}
     (folder / BUNDLE_SETTINGS).write_text(json.dumps(settings) + "\n")
+
+
+def _is_as_pretrained(grounder: Any) -> bool:
+    """The config does not know of a merged LoRA, or of an encoder that was unfrozen by hand."""
+    config = grounder.config
+    depth = config.text_config.num_hidden_layers
+    pretrained = load_cached_first(AutoModel, config.text_model_name, num_hidden_layers=depth).state_dict()
+    weights = grounder.text_encoder.model.state_dict().items()
+    return all(name in pretrained and torch.equal(weight, pretrained[name].to(weight)) for name, weight in weights)
 
 
 def read_bundle(folder: Path) -> tuple[Any, Any]:

@@ -48,8 +48,8 @@ def test_the_two_outputs_of_segment_are_one_scene_even_without_colours(room, tmp
     ("scale", "message"),
     [
         (0.1, "too small for a room"),
-        (100, "pass --units cm"),
-        (1000, "pass --units mm"),
+        (100, 'pass units="cm"'),
+        (1000, 'pass units="mm"'),
         ([40, 40, 1], "cot3dref locate"),
     ],
 )

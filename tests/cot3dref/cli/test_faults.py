@@ -33,7 +33,7 @@ LOCALIZER = (
 # The command, and the options with which it wrote what is at {out} beforehand; None if nothing is there.
 COMMANDS = {
     "build": (f"{ROOMS} --workers 1", "--seed 1"),
-    "export": ("cot3dref export {out} --model {saved}/model_v1", "--bundle"),
+    "export": ("cot3dref export {out} --model {saved}/model_v1", "--model cot3dref-segmenter --bundle"),
     "train": (f"train {TRAIN} --output-dir {{out}}", None),
     "build city": ("cot3dref build city --cities 1 --side 40 --poses-per-cell 1 --workers 1 --out {out}", "--seed 1"),
     "train localizer": (f"train {LOCALIZER} --output-dir {{out}}", None),

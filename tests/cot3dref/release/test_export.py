@@ -8,7 +8,7 @@ from transformers import AutoModel, AutoProcessor, pipeline
 import cot3dref
 from cot3dref import BUNDLES
 from cot3dref.cli import main
-from cot3dref.release.bundles import bundled_names
+from cot3dref.release.bundles import bundled_names, write_bundle
 from modeling_cot3dref import InputError
 
 QUERY = {"scene": "example", "text": "the chair closest to the bookshelf with the red boxes"}
@@ -67,3 +67,12 @@ def test_an_unknown_model_is_named(capsys):
     with pytest.raises(SystemExit, match="2"):
         main(["ground", "example", "the chair", "--model", "cot3dref-relation"])
     assert "cot3dref-relation: no such folder" in capsys.readouterr().err
+
+
+def test_a_bundle_of_a_changed_text_encoder_is_refused(make_model, tmp_path):
+    model, processor = make_model()
+    write_bundle(model, processor, tmp_path)
+    with torch.no_grad():
+        model.text_encoder.model.encoder.layer[0].attention.self.query.weight[0, 0] += 0.01
+    with pytest.raises(InputError, match="must have stayed frozen"):
+        write_bundle(model, processor, tmp_path)
