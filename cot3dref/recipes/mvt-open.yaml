@@ -4,7 +4,7 @@ model:
   backbone: mvt
   chain_geometry: true
 data:
-  repeats: {nr3d: 3, scanrefer: 1, sr3d: 1, everyday: 3}
+  repeats: {nr3d: 3, scanrefer: 1, sr3d: 1, everyday: 3, game: 1}
   pinning_cases: 2
   exact_label_cases: 2
 augment:

@@ -8,6 +8,8 @@ data:
 augment:
   predicted_labels: 0.05
   detections: 0.05
+  confident_scores: 0
+  remove_target_class: 0.2
 validation:
   times: 2
   max_rows: 500

@@ -8,7 +8,7 @@ epochs: 1
 batch_size: 128
 data:
   sentences_per_scene: 8
-  repeats: {nr3d: 8, scanrefer: 3, sr3d: 3, everyday: 8}
+  repeats: {nr3d: 6, scanrefer: 3, sr3d: 3, everyday: 6, game: 3}
   pinning_cases: 5
   exact_label_cases: 8
 augment:

@@ -257,7 +257,7 @@ def test_a_space_takes_a_localizer_and_refuses_a_segmenter(tiny_localizer, tmp_p
     space, segmenter = tmp_path / "space", tiny_localizer / "stages" / "extractor"
     assert publish("space", "org/demo", "--model", tiny_localizer, "--dry-run", space) == 0
     offered = json.loads((space / "models.json").read_text())
-    assert offered == ["cot3dref-relational", "cot3dref-mvt", "./models/localizer"]
+    assert offered == ["cot3dref-relational", "cot3dref-generated", "cot3dref-mvt", "./models/localizer"]
     assert cot3dref.load_pipeline(space / "models" / "localizer").task == "3d-localization"
     assert not (space / "cot3dref" / "weights" / cot3dref.DEFAULT_LOCALIZER).exists()
     for command in (["publish", "space", "org/demo", "--dry-run", str(tmp_path / "other")], ["demo"]):
