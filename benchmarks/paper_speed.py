@@ -29,8 +29,8 @@ from dataset_scripts.synthetic import generate_room
 from modeling_cot3dref import CoT3DRefModel, CoT3DRefProcessor, GroundingPipeline, Scene
 
 # The authors' model with 52 slots, 4 views and 26 word pieces: model time alone, on one core of this speed.
-BASELINE_GFLOPS = 85
-BASELINE_STEP_SECONDS, BASELINE_GIGABYTES, BASELINE_SENTENCE_SECONDS, BASELINE_QUESTION_SECONDS = 36.5, 11.8, 0.54, 3.2
+BASELINE_GFLOPS = 87
+BASELINE_STEP_SECONDS, BASELINE_GIGABYTES, BASELINE_SENTENCE_SECONDS, BASELINE_QUESTION_SECONDS = 34.8, 13.3, 0.39, 3.25
 
 # Nr3D's test set: the mean number of objects in each sixth and each third of its sentences, and its sentences a room.
 TRAINING_ROOMS, EVALUATION_ROOMS, SENTENCES_PER_ROOM = (19, 28, 33, 41, 48, 71), (23, 37, 59), 58

@@ -50,7 +50,7 @@ def scene_of(objects):
 
 @pytest.fixture(scope="module")
 def kitchen():
-    return generate_sentences(scene_of(KITCHEN), 4000, everyday=True)
+    return generate_sentences(scene_of(KITCHEN), 9000, everyday=True)
 
 
 @pytest.fixture(scope="module")
