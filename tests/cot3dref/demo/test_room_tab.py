@@ -169,12 +169,13 @@ def test_on_a_phone_the_target_and_errors_stay_in_view(visit, url, den):
         page.get_by_label("Zoom in").tap()
     assert math.dist(pixels(page, "target").mean(0), [163, 163]) < 90
     page.locator("canvas").evaluate("canvas => canvas.scrollIntoView()")
-    for fingers, shift in (2, [30, 24]), (1, [-30, -24]):
+    for mode, fingers, shift in ("turn", 2, [30, 24]), ("move", 1, [-30, -24]):
+        expect(page.locator("canvas")).to_have_attribute("data-mode", mode)
         before = pixels(page, "target").mean(0)
         swipe(fingers, *shift)
         after = pixels(page, "target").mean(0)
         assert after - before == pytest.approx(shift, abs=12)
-        page.get_by_role("button", name="Move").tap()
+        page.get_by_role("button", name="Move").click()  # Chromium may take a tap just after a swipe as its end.
 
     enter(page, "Your own")
     expect(notice(page)).to_have_text("Upload a room to begin.")  # The den is another visitor's.
