@@ -271,18 +271,18 @@ class CoT3DRefModel(TaskModel):
             scene = scene._replace(objects=objects + self.context_encoder(context), context=context)
         encoded = self.backbone.encode_scene(scene)
         objects, prepared = encoded if isinstance(encoded, tuple) else (encoded, None)
-        naming = self._name_objects(objects, names, labels)
+        naming = self._name_objects(objects, names, labels, directions)
         if scene.layout is not None:
             scene = scene._replace(layout=with_likely_classmates(scene.layout, naming.class_logits))
         return scene._replace(objects=objects, prepared=prepared, naming=naming)
 
-    def _name_objects(self, objects: Tensor, names: Tensor, labels: Tensor) -> Naming:
-        """`objects` (S, N, D), the encodings of all given `names` (K, 3, E), and of the objects' `labels`."""
+    def _name_objects(self, objects: Tensor, names: Tensor, labels: Tensor, directions: Tensor) -> Naming:
+        """`objects` (S, N, D), all given `names` (K, 3, E), and the objects' `labels` with their unit `directions`."""
         classes = self.text_encoder.encode_classes()
         class_logits = self._classify(objects, classes)
         if not self.config.name_matching:
             return Naming(classes, class_logits)
-        class_logits = class_logits + GIVEN_LABEL_WEIGHT * unit(labels[:, :, 0].detach()) @ unit(classes).T
+        class_logits = class_logits + GIVEN_LABEL_WEIGHT * directions @ unit(classes).T
         codes = None if self.name_adapter is None else self.name_adapter.name_codes(names)
         return Naming(classes, class_logits, name_vectors(labels, class_logits, classes).to(objects.dtype), codes)
 

@@ -64,9 +64,6 @@ class HomeFacts:
             self._inventories[rooms] = Inventory(self._part(rooms))
         return self._inventories[rooms]
 
-    def size_of(self, room: str) -> int:
-        return len(self._members[room])
-
     def storey_of(self, room: str) -> int:
         return self._storeys[room]
 

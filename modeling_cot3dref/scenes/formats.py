@@ -10,7 +10,7 @@ from .readers.cloud import Cloud
 from .readers.glb import read_glb
 from .readers.las import read_las
 from .readers.npz import read_npz
-from .readers.obj import COMPANION_SUFFIXES, read_obj
+from .readers.obj import read_obj
 from .readers.pcd import read_pcd
 from .readers.ply import read_ply
 from .readers.point_rows import read_bin, read_npy, read_point_text, starts_with_points
@@ -63,7 +63,6 @@ TABLE_SUFFIXES = (".csv", ".tsv", *JSON_SUFFIXES)
 CLOUD_SUFFIXES = tuple(suffix for kind in POINT_FORMATS for suffix in kind.suffixes)
 
 # For a file picker: every suffix that a scene's files may have.
-SCENE_SUFFIXES = (*TABLE_SUFFIXES, ".txt", *CLOUD_SUFFIXES, *COMPANION_SUFFIXES)
 # For help texts: {kind of file: its formats}.
 FORMAT_NAMES = {
     "a table of objects": ("CSV", "TSV", "JSON", "JSON Lines"),

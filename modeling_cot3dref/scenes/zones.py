@@ -13,7 +13,7 @@ FEWEST_STANDING, FLAT = 3, 0.25
 SMALLEST_FLOOR, THICKEST_FLOOR, SAME_FLOOR_SHARE = 1.5, 0.8, 0.5
 OFF_FLOOR, FEWEST_ON_FLOOR, FEWEST_IN_ROOM = 0.8, 3, 6
 LARGEST_ROOM = 110.0  # Square metres. Only a larger space without floors is divided at its walls.
-NEIGHBOURS, NEIGHBOUR_GAP = 4, 1.2
+NEIGHBOURS, NEIGHBOUR_GAP = 12, 1.2
 WALL_MIN_HEIGHT, WALL_MIN_LENGTH, WALL_MAX_THICKNESS = 1.2, 0.8, 0.6
 
 
@@ -112,7 +112,7 @@ def _between_walls(boxes: np.ndarray, gaps: np.ndarray) -> np.ndarray:
     # A flat thing, such as a door or a picture, may lie inside a wall and so touch both of its sides.
     is_link = ~is_wall & ((thickness > FLAT) | (length < 0.5))
     distances = np.where(is_link & ~np.eye(len(boxes), dtype=bool), gaps, np.inf)
-    nearest = np.argsort(distances, axis=1)[:, : 3 * NEIGHBOURS]
+    nearest = np.argsort(distances, axis=1)[:, :NEIGHBOURS]
     starts, ends = np.repeat(np.arange(len(boxes)), nearest.shape[1]), nearest.ravel()
     kept = is_link[starts] & (distances[starts, ends] < NEIGHBOUR_GAP)
     starts, ends = starts[kept], ends[kept]
