@@ -225,7 +225,7 @@ def segment(bench: Bench) -> Iterator[Row]:
         scan = write_scan(bench.new_path(".npz"), rooms, bench.room_seeds)
         yield whole(
             f"`segment`, a scan of {rooms} room{'s' * (rooms > 1)}",
-            bench.cli("segment", scan, "--out", bench.new_path(".csv")),
+            bench.cli("segment", scan, "--units", "m", "--out", bench.new_path(".csv")),
         )
 
 
